@@ -1,0 +1,9 @@
+"""Fix one corner case of a steering model without breaking the rest."""
+
+import gymnasium
+
+gymnasium.register(
+    id="drivecl/LaneKeeping-v0",
+    entry_point="drivecl.sim.env:LaneKeepingEnv",
+    vector_entry_point="drivecl.sim.env:LaneKeepingVectorEnv",
+)

@@ -1,0 +1,1 @@
+"""PilotNet, its training loop, the replay memory and CycleGAN."""

@@ -1,0 +1,101 @@
+"""PilotNet (Bojarski et al. 2016, arXiv:1604.07316): a raw RGB frame in, steering out."""
+
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from drivecl.arrays import Floats, Pixels
+from drivecl.errors import DriveclError, InputError
+from drivecl.learning.hardware import device
+from drivecl.store.model import FORMAT_VERSION, WEIGHTS_FILE, Model
+from drivecl.store.records import Rig
+
+INPUT_SIZE_PX = (66, 200)
+FEATURES = 1152
+
+_YUV_FROM_RGB = ((0.299, 0.587, 0.114), (-0.14713, -0.28886, 0.436), (0.615, -0.51499, -0.10001))
+_YUV_SPREAD = (0.25, 0.1, 0.1)
+_CONVOLUTIONS = ((3, 24, 5, 2), (24, 36, 5, 2), (36, 48, 5, 2), (48, 64, 3, 1), (64, 64, 3, 1))
+_INFERENCE_BATCH = 50
+
+
+def fit_to_input(frames: Tensor, rig: Rig) -> Tensor:
+    """Crop and resize raw frames, (n, height, width, 3) uint8, to PilotNet's 66 x 200."""
+    frames = frames[:, rig.crop_top_px : rig.height_px - rig.crop_bottom_px]
+    if frames.shape[1:3] == INPUT_SIZE_PX:
+        return frames
+    planes = frames.permute(0, 3, 1, 2).float()
+    resized = functional.interpolate(planes, INPUT_SIZE_PX, mode="bilinear", antialias=True)
+    return resized.round().to(torch.uint8).permute(0, 2, 3, 1).contiguous()
+
+
+class PilotNet(nn.Module):
+    """`steering_scale` is the labels' typical size, so that the layers work near 1 in any steering unit."""
+
+    steering_scale: Tensor
+    input_from_rgb: Tensor
+
+    def __init__(self, rig: Rig, steering_scale: float = 1.0) -> None:
+        super().__init__()
+        self.rig = rig
+        self.convolutions = nn.Sequential(
+            *(layer for shape in _CONVOLUTIONS for layer in (nn.Conv2d(*shape), nn.ReLU(inplace=True))), nn.Flatten()
+        )
+        self.dense = nn.Sequential(
+            nn.Linear(FEATURES, 100), nn.ELU(), nn.Linear(100, 50), nn.ELU(), nn.Linear(50, 10), nn.ELU(), nn.Linear(10, 1)
+        )
+        self.register_buffer("steering_scale", torch.tensor(steering_scale))
+        self.register_buffer("input_from_rgb", torch.tensor(_YUV_FROM_RGB).T / torch.tensor(_YUV_SPREAD) / 255)
+        self.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return self.steer(self.features(fit_to_input(frames, self.rig)))
+
+    def features(self, fitted: Tensor) -> Tensor:
+        """The last convolution's activations, for 66 x 200 frames on a scale of 0..255."""
+        with torch.autocast(fitted.device.type, enabled=False):
+            yuv = (fitted.float() - 127.5) @ self.input_from_rgb
+        features: Tensor = self.convolutions(yuv.permute(0, 3, 1, 2))
+        return features.float()
+
+    def steer(self, features: Tensor) -> Tensor:
+        # Always float32: bfloat16's rounding would show up as steering jitter.
+        with torch.autocast(features.device.type, enabled=False):
+            steering: Tensor = self.dense(features).squeeze(1) * self.steering_scale
+        return steering
+
+    @torch.inference_mode()
+    def predict(self, frames: Pixels) -> Floats:
+        """Steering for raw frames. It runs in float32, so a score does not depend on the processor's kind."""
+        batches = torch.from_numpy(frames).to(device()).split(_INFERENCE_BATCH)
+        steering: Floats = torch.cat([self(batch) for batch in batches]).cpu().numpy().astype(np.float64)
+        if not np.isfinite(steering).all():
+            raise DriveclError("The model's steering is not a number, so it cannot be scored. Train it again.")
+        return steering
+
+    def save(self, folder: Path) -> None:
+        save_weights(self, folder / WEIGHTS_FILE, FORMAT_VERSION)
+
+    @classmethod
+    def load(cls, model: Model) -> Self:
+        network = cls(model.info.rig)
+        load_weights(network, model.folder / WEIGHTS_FILE)
+        return network.eval()
+
+
+def save_weights(network: nn.Module, path: Path, format_version: int) -> None:
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    save_file(tensors, path, metadata={"format_version": str(format_version)})
+
+
+def load_weights(network: nn.Module, path: Path) -> None:
+    try:
+        network.load_state_dict(load_file(path))
+    except (FileNotFoundError, RuntimeError, SafetensorError) as error:
+        raise InputError(f"Cannot read the weights in {path}: the file is missing or damaged.") from error

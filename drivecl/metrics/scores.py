@@ -1,0 +1,108 @@
+"""What happened on each closed-loop drive, and the scores of a set of drives."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from drivecl.arrays import Floats
+from drivecl.metrics.judge import Event
+from drivecl.metrics.smoothness import non_smooth_share, window_residuals_deg
+from drivecl.world.course import DrivePlan
+from drivecl.world.vehicle import STEP_S, STEPS_PER_S
+
+HIGH_FAILURE_SHARE = 0.05
+SECONDS_LOST_PER_DISENGAGEMENT = 6.0
+
+_Z_95 = 1.959964
+
+
+class Disengagement(NamedTuple):
+    step: int
+    event: Event
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One drive. The traces hold a value per time step."""
+
+    plan: DrivePlan
+    seen: bool
+    steering_deg: Floats  # the model's raw output
+    expert_deg: Floats  # what the expert would have steered from the same pose
+    stations_m: Floats
+    offsets_m: Floats
+    disengagements: tuple[Disengagement, ...]
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.disengagements)
+
+    @cached_property
+    def residuals_deg(self) -> Floats:
+        around_resets = [step + after for step, _ in self.disengagements for after in (0, 1)]
+        interrupted = np.isin(np.arange(len(self.steering_deg)), around_resets)
+        return window_residuals_deg(self.steering_deg, STEPS_PER_S, interrupted)
+
+
+@dataclass(frozen=True)
+class Score:
+    drives: int
+    failed_drives: int
+    failure_interval: tuple[float, float]
+    disengagements: int
+    d: str
+    p_sm: float | None
+    autonomy: float
+    steering_rmse_deg: float
+    seen_drives: int
+
+
+def score(outcomes: Sequence[Outcome]) -> Score:
+    failed = sum(outcome.failed for outcome in outcomes)
+    disengagements = sum(len(outcome.disengagements) for outcome in outcomes)
+    errors_deg = np.concatenate([outcome.steering_deg - outcome.expert_deg for outcome in outcomes])
+    return Score(
+        drives=len(outcomes),
+        failed_drives=failed,
+        failure_interval=wilson_interval(failed, len(outcomes)),
+        disengagements=disengagements,
+        d="H" if failed / len(outcomes) > HIGH_FAILURE_SHARE else "L",
+        p_sm=non_smooth_share(np.concatenate([outcome.residuals_deg for outcome in outcomes])),
+        autonomy=1 - SECONDS_LOST_PER_DISENGAGEMENT * disengagements / (len(errors_deg) * STEP_S),
+        steering_rmse_deg=rms(errors_deg),
+        seen_drives=sum(outcome.seen for outcome in outcomes),
+    )
+
+
+def _grouped(outcomes: Iterable[Outcome], key: Callable[[DrivePlan], str]) -> dict[str, list[Outcome]]:
+    groups: dict[str, list[Outcome]] = {}
+    for outcome in outcomes:
+        groups.setdefault(key(outcome.plan), []).append(outcome)
+    return groups
+
+
+def by_scenario(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
+    return _grouped(outcomes, lambda plan: plan.scenario.name)
+
+
+def by_weather(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
+    return _grouped(outcomes, lambda plan: plan.weather)
+
+
+def by_lane(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
+    return _grouped(outcomes, lambda plan: plan.lane)
+
+
+def rms(values: Floats) -> float:
+    return math.sqrt(np.mean(np.square(values, dtype=np.float64)))
+
+
+def wilson_interval(count: int, total: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    centre = count + _Z_95**2 / 2
+    spread = _Z_95 * math.sqrt(count * (total - count) / total + _Z_95**2 / 4)
+    return max(0.0, (centre - spread) / (total + _Z_95**2)), min(1.0, (centre + spread) / (total + _Z_95**2))

@@ -1,0 +1,44 @@
+"""p_sm: the share of half-second windows in which steering strays from a straight line."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from drivecl.arrays import Floats
+from drivecl.errors import InputError, require_range
+
+WINDOW_S = 0.5
+THRESHOLD_DEG = 0.1
+
+
+def window_residuals_deg(steering_degrees: ArrayLike, hz: float = 30, interrupted: ArrayLike = False) -> Floats:
+    """The RMS residual of a least-squares line in each whole window that has no interrupted sample."""
+    steering_deg = np.asarray(steering_degrees, np.float64)
+    if steering_deg.ndim != 1 or not np.isfinite(steering_deg).all():
+        raise InputError("Steering must be one drive's finite angles, in a flat sequence.")
+    # A line through two samples fits them exactly, so a window needs three.
+    require_range("hz", hz, 5, 100_000)
+    samples = math.floor(WINDOW_S * hz + 0.5)
+    whole = len(steering_deg) // samples * samples
+    broken = np.broadcast_to(np.asarray(interrupted, bool), steering_deg.shape)[:whole].reshape(-1, samples)
+    windows = steering_deg[:whole].reshape(-1, samples)[~broken.any(axis=1)]
+    time = np.arange(samples) - (samples - 1) / 2
+    slopes = windows @ time / (time @ time)
+    residuals = windows - windows.mean(axis=1, keepdims=True) - np.outer(slopes, time)
+    return np.sqrt((residuals**2).mean(axis=1))
+
+
+def non_smooth_share(residuals_deg: Floats, threshold_deg: float = THRESHOLD_DEG) -> float | None:
+    return float((residuals_deg > threshold_deg).mean()) if len(residuals_deg) else None
+
+
+def p_sm(
+    steering_degrees: ArrayLike, hz: float = 30, threshold: float = THRESHOLD_DEG, *, interrupted: ArrayLike = False
+) -> float | None:
+    """The share of windows whose residual exceeds `threshold` degrees, or None with no window to score.
+
+    `interrupted` marks the samples that touch a takeover or a reset.
+    """
+    require_range("threshold", threshold, 0, math.inf)
+    return non_smooth_share(window_residuals_deg(steering_degrees, hz, interrupted), threshold)

@@ -1,0 +1,40 @@
+"""Progress bars and notices. They go to stderr, which leaves stdout to results."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+Item = TypeVar("Item")
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+
+def notice(text: str, style: str | None = None) -> None:
+    console.print(text, style=style, soft_wrap=True)
+
+
+@contextmanager
+def progress_bar(description: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Show a bar, and yield the function that advances it."""
+    with Progress(
+        TextColumn("  {task.description:<34}", markup=False),
+        BarColumn(bar_width=28),
+        TaskProgressColumn(),
+        TimeRemainingColumn(compact=True, elapsed_when_finished=True),
+        console=console,
+        refresh_per_second=4,
+        redirect_stdout=False,
+    ) as progress:
+        task = progress.add_task(description, total=total)
+        yield lambda amount: progress.advance(task, amount)
+        progress.update(task, completed=total)
+
+
+def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+    with progress_bar(description, total) as advance:
+        for item in items:
+            yield item
+            advance(1)

@@ -1,0 +1,38 @@
+"""Partition a data set, and share a budget between the parts."""
+
+import heapq
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from drivecl.arrays import Floats, Indices
+from drivecl.errors import InputError, require_choice
+
+# The power of a part's size that its share is proportional to.
+SHARE_POWERS = {"equal": 0.0, "sqrt": 0.5, "proportional": 1.0}
+
+
+def steering_bins(labels: Floats, count: int) -> Indices:
+    """Bins of equal width that span the labels. Bin 0 is centred on zero, so `count` is odd."""
+    if count < 1 or count % 2 == 0:
+        raise InputError(f"The number of steering bins must be odd, so that one is centred on zero, not {count}.")
+    width = 2 * float(np.abs(labels).max(initial=0.0)) / count or 1.0
+    return np.clip(np.rint(labels / width), -(count // 2), count // 2).astype(np.int64)
+
+
+def share_out(budget: int, sizes: ArrayLike, shares: str = "equal") -> Indices:
+    """Each part's quota. A part too short for its share passes the rest on.
+
+    Places go one at a time to the part furthest below its share (Sainte-Lague), the larger part on a tie.
+    """
+    require_choice("shares", shares, SHARE_POWERS)
+    power, room = SHARE_POWERS[shares], np.asarray(sizes, np.int64).tolist()
+    quotas = np.zeros(len(room), np.int64)
+    claims = [(-(size**power), -size, part) for part, size in enumerate(room) if size]
+    heapq.heapify(claims)
+    for _ in range(min(budget, sum(room))):
+        part = heapq.heappop(claims)[2]
+        quotas[part] += 1
+        if quotas[part] < room[part]:
+            heapq.heappush(claims, (-(room[part] ** power) / (2 * quotas[part] + 1), -room[part], part))
+    return quotas

@@ -1,0 +1,79 @@
+"""Choose a subset of the rows of a matrix."""
+
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from drivecl.arrays import Floats, Indices
+from drivecl.errors import InputError, require_choice, require_range
+from drivecl.selection.greedy import FACILITY, FEATURE, LOCATION, lazy_greedy
+from drivecl.selection.partitions import share_out
+
+OBJECTIVES = {"feature": FEATURE, "facility": FACILITY, "location": LOCATION}
+
+_NEVER_ACTIVE_DELTA = 1e-9
+_LARGEST_VALUE = 1e100  # squares and sums of anything smaller stay finite
+
+
+def tf_idf(activations: ArrayLike) -> Floats:
+    """Eq. 10: weight each neuron's activations, (items, neurons), by how rarely it fires."""
+    rows = _as_matrix(activations, non_negative=True)
+    firing_share = np.count_nonzero(rows, axis=0) / max(len(rows), 1)
+    scores: Floats = rows * np.abs(np.log(firing_share + _NEVER_ACTIVE_DELTA)).astype(rows.dtype)
+    return scores
+
+
+def select(
+    features: ArrayLike,
+    budget: int,
+    *,
+    objective: str = "feature",
+    partitions: ArrayLike | None = None,
+    shares: str = "equal",
+    diversity: float | None = None,
+) -> Indices:
+    """The indices of `budget` rows (all, if there are fewer), in the order that greedy picks them.
+
+    objective: "feature" maximises eq. 12 on non-negative scores; "facility" is Euclidean k-medoids
+        (eqs. 5-6); "location" is eq. 7, where row j holds site j's non-negative value to each customer.
+    partitions: a label per row. Each part is solved alone, in label order, within its quota.
+    shares: quotas are "equal", or follow the "sqrt" of a part's size, or are "proportional" to it.
+    diversity: replaces the quotas by eq. 13's reward, with this weight, in one search over all rows.
+    """
+    require_choice("objective", objective, OBJECTIVES)
+    if not isinstance(budget, Integral) or budget < 0:
+        raise InputError(f"budget must be a whole number, zero or more, not {budget!r}.")
+    rows = _as_matrix(features, non_negative=objective != "facility")
+    labels = np.zeros(len(rows), int) if partitions is None else np.asarray(partitions)
+    if labels.shape != (len(rows),):
+        raise InputError(f"partitions must hold one label for each of the {len(rows)} rows, not {labels.shape}.")
+    _, parts, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if diversity is None:
+        searches = [
+            (np.flatnonzero(parts == part), int(quota)) for part, quota in enumerate(share_out(budget, sizes, shares))
+        ]
+    else:
+        require_range("diversity", diversity, 0, _LARGEST_VALUE)
+        searches = [(np.arange(len(rows)), min(int(budget), len(rows)))]
+
+    picks = [np.empty(0, np.int64)]
+    for members, quota in searches:
+        if quota:
+            part_rows = rows if len(members) == len(rows) else rows[members]
+            order = lazy_greedy(OBJECTIVES[objective], part_rows, quota, parts[members], float(diversity or 0))
+            picks.append(members[order])
+    return np.concatenate(picks)
+
+
+def _as_matrix(values: ArrayLike, non_negative: bool) -> Floats:
+    given = np.asarray(values)
+    if given.ndim != 2 or given.dtype.kind not in "biuf":
+        raise InputError(f"Expected a matrix of numbers, one row per item, not {given.dtype} of shape {given.shape}.")
+    rows: Floats = np.ascontiguousarray(given, np.float32 if given.dtype == np.float32 else np.float64)
+    low, high = float(rows.min(initial=0)), float(rows.max(initial=0))
+    if not -_LARGEST_VALUE < low <= high < _LARGEST_VALUE:
+        raise InputError(f"The matrix holds NaN, infinity or a value beyond {_LARGEST_VALUE}.")
+    if non_negative and low < 0:
+        raise InputError(f"Scores must be non-negative, but the smallest is {low}.")
+    return rows

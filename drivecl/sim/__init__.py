@@ -1,0 +1,1 @@
+"""The built-in simulator: a camera, its renderer, and the Gymnasium environments."""

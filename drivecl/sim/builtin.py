@@ -1,0 +1,55 @@
+"""The built-in simulator: any number of cars, each alone in its own scene."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from drivecl.arrays import Pixels
+from drivecl.sim.camera import MOUNT_HEIGHT_M, Camera
+from drivecl.sim.mesh import Mesh, build_mesh
+from drivecl.sim.render import render
+from drivecl.world.scene import Scene
+from drivecl.world.vehicle import Car, Pose
+
+_MIN_FRAMES_PER_THREAD = 4
+
+
+class BuiltinSimulator:
+    """Cars are known by number. Threads start with the first large batch and end with the simulator."""
+
+    name = "builtin"
+
+    def __init__(self, camera: Camera) -> None:
+        self.camera = camera
+        self._meshes: dict[int, Mesh] = {}
+        self._cars: dict[int, Car] = {}
+        self._cores = os.cpu_count() or 1
+        self._threads = ThreadPoolExecutor(self._cores)
+
+    def load(self, number: int, scene: Scene) -> None:
+        self._meshes[number] = build_mesh(scene)
+
+    def place(self, number: int, car: Car) -> None:
+        self._cars[number] = car
+
+    def step(self, number: int, steering: float) -> Pose:
+        self._cars[number] = self._cars[number].step(steering)
+        return self._cars[number].pose
+
+    def look(self, views: Sequence[tuple[int, Pose]]) -> Pixels:
+        """One frame per (car, pose). A pose beside the car's own gives a side view."""
+        camera = self.camera
+        frames = np.empty((len(views), camera.height_px, camera.width_px, 3), np.uint8)
+        shares = max(1, min(self._cores, len(views) // _MIN_FRAMES_PER_THREAD))
+
+        def draw(share: int) -> None:
+            for frame, (number, pose) in zip(frames[share::shares], views[share::shares], strict=True):
+                render(frame, self._meshes[number], pose, camera.focal_px, camera.horizon_px, MOUNT_HEIGHT_M)
+
+        others = [self._threads.submit(draw, share) for share in range(1, shares)]
+        draw(0)
+        for other in others:
+            other.result()
+        return frames

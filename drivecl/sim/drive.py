@@ -1,0 +1,41 @@
+"""One car's way along its course: the simulator moves it and the judge watches."""
+
+from drivecl.metrics.judge import Event, Judge
+from drivecl.sim.builtin import BuiltinSimulator
+from drivecl.world.course import DrivePlan, build_course
+from drivecl.world.expert import car_on_path, expert_steering
+from drivecl.world.vehicle import Pose
+
+
+class Drive:
+    def __init__(self, simulator: BuiltinSimulator, number: int, plan: DrivePlan) -> None:
+        self.course = build_course(plan)
+        self.judge = Judge(self.course)
+        self._simulator, self._number = simulator, number
+        simulator.load(number, self.course.scene)
+        self.jump_to(self.course.start_m)
+
+    @property
+    def finished(self) -> bool:
+        return self.station_m >= self.course.end_m
+
+    def view(self, right_m: float = 0.0, turn_rad: float = 0.0) -> tuple[int, Pose]:
+        """What to ask the simulator for, to see from this car or from beside it."""
+        return self._number, self.pose.moved(right_m=right_m, turn_rad=turn_rad)
+
+    def expert_steering(self, pose: Pose | None = None) -> float:
+        return expert_steering(self.course, pose or self.pose, self.station_m)
+
+    def step(self, steering: float) -> Event | None:
+        self._arrive(self._simulator.step(self._number, steering), self.station_m)
+        return self.judge.event(self.pose, self.station_m, self.offset_m)
+
+    def jump_to(self, station_m: float) -> None:
+        """Put the car on the expert's path."""
+        car = car_on_path(self.course, station_m)
+        self._simulator.place(self._number, car)
+        self._arrive(car.pose, station_m)
+
+    def _arrive(self, pose: Pose, near_station_m: float) -> None:
+        self.pose = pose
+        self.station_m, self.offset_m = self.course.road.locate(pose, near_station_m)

@@ -1,0 +1,1 @@
+"""The workspace on disk: sessions, model metadata and importers. No torch."""

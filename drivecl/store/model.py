@@ -1,0 +1,100 @@
+"""A model's folder: its weights, what it knows about itself, and its memory."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from drivecl.errors import InputError
+from drivecl.store.records import Rig, new_uid, now
+from drivecl.store.session import Session, require_format
+from drivecl.world.scenarios import Scenario
+
+FORMAT_VERSION = 1
+INFO_FILE = "model.json"
+WEIGHTS_FILE = "weights.safetensors"
+MEMORY_FILE = "memory.sqlite"
+
+
+@dataclass(frozen=True)
+class SessionNote:
+    """What a lineage remembers of a session, which may since have been deleted."""
+
+    name: str
+    uid: str
+    frames: int
+    origins: list[str]
+    generated: bool
+    weathers: list[str]
+    scenarios: list[Scenario]
+    simulators: list[str]
+    roads: list[str]
+
+    @classmethod
+    def of(cls, session: Session) -> Self:
+        drives = session.drives
+        plans = [drive.plan for drive in drives if drive.plan]
+        return cls(
+            name=session.name,
+            uid=session.info.uid,
+            frames=session.frame_count,
+            origins=sorted({drive.origin for drive in drives}),
+            generated=all(drive.generated for drive in drives),
+            weathers=session.weathers,
+            scenarios=list({plan.scenario.name: plan.scenario for plan in plans}.values()),
+            simulators=sorted({drive.simulator for drive in drives if drive.simulator}),
+            roads=sorted({plan.road_id for plan in plans}),
+        )
+
+
+@dataclass(frozen=True)
+class Training:
+    """One step of a lineage: the first training, or a retraining."""
+
+    model: str
+    seed: int
+    sessions: list[SessionNote]
+    uid: str = field(default_factory=new_uid)
+    created: str = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    rig: Rig
+    lineage: list[Training]  # oldest first, ending with this model's own
+    memory_method: str
+    memory_budget: int
+    memory_frames: int
+    config: dict[str, Any]
+    format_version: int = FORMAT_VERSION
+
+    @property
+    def sessions(self) -> list[SessionNote]:
+        return list({note.uid: note for training in self.lineage for note in training.sessions}.values())
+
+    def write(self, folder: Path) -> None:
+        (folder / INFO_FILE).write_bytes(_MODEL_JSON.dump_json(self, indent=1))
+
+
+_MODEL_JSON = TypeAdapter(ModelInfo)
+
+
+class Model:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.name = folder, folder.name
+        try:
+            fields = json.loads((folder / INFO_FILE).read_bytes())
+            require_format(folder, fields["format_version"], FORMAT_VERSION)
+            self.info = _MODEL_JSON.validate_python(fields)
+        except InputError:
+            raise
+        except (FileNotFoundError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"Cannot read the model {folder}: {INFO_FILE} is missing or damaged.") from error
+
+    def memory(self) -> Session | None:
+        """The stored frames. With `memory=none` or `all` there are none."""
+        if self.info.memory_method in ("none", "all"):
+            return None
+        return Session(self.folder / MEMORY_FILE, f"memory of {self.name}")

@@ -1,0 +1,97 @@
+"""What a session says about itself, its drives and its frames."""
+
+import uuid
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from drivecl.world.course import DrivePlan
+
+
+def new_uid() -> str:
+    return uuid.uuid4().hex
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Kind(StrEnum):
+    RECORDING = "recording"
+    IMPORT = "import"
+    CORRECTION = "correction"
+    COPIES = "copies"
+    MEMORY = "memory"
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    GAP = "gap"
+    HELD_OUT = "held_out"
+
+
+_SPLIT_PERIOD_S = 19.0
+_HELD_OUT_S = (3.0, 5.0)
+_GAP_S = 0.5
+
+
+def split_at(session_time_s: float) -> Split:
+    """Hold out one block per period, with gaps, since neighbouring frames are near-duplicates."""
+    phase_s, (start_s, end_s) = session_time_s % _SPLIT_PERIOD_S, _HELD_OUT_S
+    if start_s <= phase_s < end_s:
+        return Split.HELD_OUT
+    return Split.GAP if start_s - _GAP_S <= phase_s < end_s + _GAP_S else Split.TRAIN
+
+
+@dataclass(frozen=True)
+class Rig:
+    """The camera and the steering scale. A model and all its sessions share one."""
+
+    camera: str
+    width_px: int
+    height_px: int
+    crop_top_px: int
+    crop_bottom_px: int
+    steering_unit: str
+    degrees_per_unit: float | None  # at the road wheel; None where the source is uncalibrated
+
+    def __str__(self) -> str:
+        return f"{self.camera} camera, {self.width_px}x{self.height_px}, steering in {self.steering_unit}"
+
+
+@dataclass(frozen=True)
+class SessionInfo:
+    kind: Kind
+    rig: Rig
+    hz: float | None
+    config: dict[str, Any]
+    skipped: dict[str, int] = field(default_factory=dict)
+    finished: bool = False
+    uid: str = field(default_factory=new_uid)
+    created: str = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class DriveInfo:
+    origin: str  # the uid of the session that first recorded it; copies and memories keep it
+    weather: str | None
+    simulator: str | None = None
+    plan: DrivePlan | None = None
+    generated: bool = False
+
+
+class Frame(NamedTuple):
+    drive: int
+    time_s: float  # since the drive began
+    label: float | None
+    split: str = Split.TRAIN
+    view: str = "centre"
+    source: int | None = None  # a side view's centre frame, or a generated frame's original in its origin
+    applied: float | None = None
+    driver: str | None = None
+    speed_mps: float | None = None
+    x_m: float | None = None
+    y_m: float | None = None
+    heading_rad: float | None = None
+    erased: bool = False

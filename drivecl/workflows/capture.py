@@ -1,0 +1,104 @@
+"""`capture`: the model drives until the expert, as safety driver, has to take over."""
+
+from dataclasses import asdict, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from drivecl.errors import InputError
+from drivecl.learning.pilotnet import PilotNet
+from drivecl.progress import notice
+from drivecl.sim.builtin import BuiltinSimulator
+from drivecl.sim.drive import Drive
+from drivecl.store.records import Kind, SessionInfo
+from drivecl.store.session import Session
+from drivecl.store.workspace import Workspace
+from drivecl.workflows.recorder import Recorder, simulator_for
+from drivecl.workflows.settings import CaptureConfig
+from drivecl.world.course import LANES, DrivePlan, plan_drives
+from drivecl.world.vehicle import FULL_LOCK_DEG, STEPS_PER_S
+
+_ROADS_PER_TAKEOVER = 20
+_DEPARTURE_STEPS = 3  # one odd frame is no reason to grab the wheel
+_RUN_UP_M = 10.0  # before the first warning sign
+_OPEN_ROAD_TAKEOVER_S = 5.0  # where there is no zone to drive to the end of
+
+
+class _Stint(NamedTuple):
+    """A drive worth keeping: the model's steering up to the takeover, after which the expert drives."""
+
+    plan: DrivePlan
+    model_steering: list[float]
+
+
+def capture(workspace: Workspace, model_name: str, name: str, config: CaptureConfig) -> Session:
+    model = workspace.model(model_name)
+    simulator, network = simulator_for(model), PilotNet.load(model)
+    info = SessionInfo(Kind.CORRECTION, model.info.rig, STEPS_PER_S, asdict(config))
+    with workspace.new_session(name, info) as writer:
+        recorder = Recorder(writer, simulator, config.side_views_every, np.random.default_rng(config.seed))
+        for stint in _find_stints(simulator, network, config):
+            _record_stint(_start(simulator, stint.plan), stint.model_steering, recorder, config.driver)
+    return workspace.session(name)
+
+
+def _find_stints(simulator: BuiltinSimulator, network: PilotNet, config: CaptureConfig) -> list[_Stint]:
+    roads = config.takeovers * _ROADS_PER_TAKEOVER
+    takeovers: list[_Stint] = []
+    for plan in plan_drives(config.scenario, roads, config.weather, config.lane, "recording", config.seed):
+        steering = _until_takeover(simulator, _start(simulator, plan), network, config.departure_deg)
+        if steering is not None:
+            notice(f"  the expert took over on {plan.road_id} after {len(steering) / STEPS_PER_S:.1f} s")
+            takeovers.append(_Stint(plan, steering))
+        if len(takeovers) == config.takeovers:
+            break
+    if not takeovers:
+        raise InputError(
+            f"The model drove {roads} {config.scenario.name} roads without a takeover, so there is nothing to "
+            "correct. Try another scenario, weather or lane, or a lower departure_deg."
+        )
+    if len(takeovers) < config.takeovers:
+        notice(f"  only {len(takeovers)} of {roads} roads needed a takeover")
+    passes = []
+    for number in range(config.passes):
+        plan = takeovers[number % len(takeovers)].plan
+        other_lane = LANES[1 - LANES.index(plan.lane)]
+        passes.append(_Stint(replace(plan, lane=other_lane, number=roads + number), []))
+    return takeovers + passes
+
+
+def _start(simulator: BuiltinSimulator, plan: DrivePlan) -> Drive:
+    drive = Drive(simulator, 0, plan)
+    if zone := drive.course.zone:
+        drive.jump_to(zone.warning_m - _RUN_UP_M)
+    return drive
+
+
+def _until_takeover(
+    simulator: BuiltinSimulator, drive: Drive, network: PilotNet, departure_deg: float
+) -> list[float] | None:
+    end_m = drive.course.zone.end_m if drive.course.zone else drive.course.end_m
+    applied: list[float] = []
+    departed_steps = 0
+    while drive.station_m < end_m:
+        steering = float(network.predict(simulator.look([drive.view()]))[0])
+        departed = abs(steering - drive.expert_steering()) * FULL_LOCK_DEG > departure_deg
+        departed_steps = departed_steps + 1 if departed else 0
+        # An event is the safety driver's cue too, and the step that caused it is not replayed.
+        if departed_steps == _DEPARTURE_STEPS or drive.step(steering):
+            return applied
+        applied.append(steering)
+    return None
+
+
+def _record_stint(drive: Drive, model_steering: list[float], recorder: Recorder, driver: str) -> None:
+    recorder.begin(drive)
+    for steering in model_steering:
+        recorder.add("model", steering)
+        drive.step(steering)
+    zone, speed_mps = drive.course.zone, drive.course.plan.scenario.speed_mps
+    end_m = zone.end_m if zone else drive.station_m + _OPEN_ROAD_TAKEOVER_S * speed_mps
+    while drive.station_m < end_m:
+        steering = drive.expert_steering()
+        recorder.add(driver, steering)
+        drive.step(steering)

@@ -1,0 +1,164 @@
+"""Each command's settings. They import neither torch nor numba, so that a bad one is refused at once."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from drivecl.errors import require_choice, require_options, require_range
+from drivecl.learning.settings import CycleGanSettings, MemorySettings, RetrainSettings, TrainSettings
+from drivecl.sim.camera import MAX_SIDE_PX
+from drivecl.world.course import LANES, ROAD_STREAMS
+from drivecl.world.scenarios import Scenario
+from drivecl.world.weather import WEATHERS
+
+MAX_DRIVES = 100_000
+
+
+@dataclass
+class SimSettings:
+    name: str = "builtin"
+
+    def __post_init__(self) -> None:
+        require_choice("sim", self.name, ("builtin",))
+
+
+@dataclass
+class CameraSettings:
+    width_px: int = 200
+    height_px: int = 66
+
+    def __post_init__(self) -> None:
+        require_range("camera.width_px", self.width_px, 32, MAX_SIDE_PX)
+        require_range("camera.height_px", self.height_px, 32, MAX_SIDE_PX)
+
+
+@dataclass
+class Seeded:
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_range("seed", self.seed, 0, 2**32 - 1)
+
+
+@dataclass
+class Driving(Seeded):
+    sim: SimSettings = field(default_factory=SimSettings)
+    weather: Any = "all"  # a name, a list of names, or all
+    lane: Any = "both"  # the starting lane
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.weather = require_options("weather", self.weather, WEATHERS, everything="all")
+        self.lane = require_options("lane", self.lane, LANES, everything="both")
+
+
+@dataclass
+class Recording(Driving):
+    scenario: Scenario = field(default_factory=Scenario)
+    driver: str = "expert"
+    side_views_every: int = 4  # frames; 0 for none
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_choice("driver", self.driver, ("expert",))
+        require_range("side_views_every", self.side_views_every, 0, 1000)
+
+
+@dataclass
+class RecordConfig(Recording):
+    drives: int = 80
+    noise_deg: float = 0.8  # added to the applied steering, never to the label
+    camera: CameraSettings = field(default_factory=CameraSettings)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("drives", self.drives, 1, MAX_DRIVES)
+        require_range("noise_deg", self.noise_deg, 0, 3)
+
+
+@dataclass
+class CaptureConfig(Recording):
+    scenario: Scenario = field(default_factory=lambda: Scenario("construction"))
+    weather: Any = "day"
+    lane: Any = "left"
+    side_views_every: int = 1
+    takeovers: int = 1
+    passes: int = 1  # expert-driven, in the other lane, to show where the correction does not apply
+    departure_deg: float = 1.0  # the expert takes over when the model's steering is this far from its own
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("takeovers", self.takeovers, 1, 1000)
+        require_range("passes", self.passes, 0, 1000)
+        require_range("departure_deg", self.departure_deg, 0.01, 25)
+
+
+@dataclass
+class ImportConfig:
+    weather: str | None = None  # any word; `augment` translates between differently tagged sessions
+    side_correction: float = 0.2  # added to the left camera's label and taken from the right's
+
+    def __post_init__(self) -> None:
+        require_range("side_correction", self.side_correction, 0, 1)
+        if self.weather is not None:
+            require_range("The length of weather", len(self.weather), 1, 60)
+
+
+@dataclass
+class TrainConfig(Seeded):
+    train: TrainSettings = field(default_factory=TrainSettings)
+    memory: MemorySettings = field(default_factory=MemorySettings)
+
+
+@dataclass
+class AugmentConfig(Seeded):
+    cyclegan: CycleGanSettings = field(default_factory=CycleGanSettings)
+
+
+@dataclass
+class RetrainConfig(AugmentConfig):
+    train: RetrainSettings = field(default_factory=RetrainSettings)
+    memory: MemorySettings = field(default_factory=MemorySettings)
+    augment: bool = True  # add copies in the weathers that the model knows and the sessions lack
+
+
+@dataclass
+class EvaluateConfig(Driving):
+    scenario: Scenario | None = None  # None: those that the lineage has met, and construction
+    drives: int = 100  # per scenario
+    roads: str = "test"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("drives", self.drives, 1, MAX_DRIVES)
+        require_choice("roads", self.roads, ROAD_STREAMS)
+
+
+@dataclass
+class DemoConfig(Seeded):
+    weather: Any = "all"
+    record_drives: int = RecordConfig.drives
+    drives: int = EvaluateConfig.drives
+    roads: str = EvaluateConfig.roads
+    train: TrainSettings = field(default_factory=TrainSettings)
+    retrain: RetrainSettings = field(default_factory=RetrainSettings)
+    memory: MemorySettings = field(default_factory=MemorySettings)
+    cyclegan: CycleGanSettings = field(default_factory=CycleGanSettings)
+
+    def __post_init__(self) -> None:
+        require_range("record_drives", self.record_drives, 1, MAX_DRIVES)
+        self.weather = self.evaluating().weather
+
+    def recording(self) -> RecordConfig:
+        return RecordConfig(self.seed, weather=self.weather, drives=self.record_drives)
+
+    def training(self) -> TrainConfig:
+        return TrainConfig(self.seed, self.train, self.memory)
+
+    def capturing(self) -> CaptureConfig:
+        return CaptureConfig(self.seed)
+
+    def retraining(self) -> RetrainConfig:
+        return RetrainConfig(self.seed, self.cyclegan, self.retrain, self.memory)
+
+    def evaluating(self) -> EvaluateConfig:
+        return EvaluateConfig(self.seed, weather=self.weather, drives=self.drives, roads=self.roads)

@@ -1,0 +1,42 @@
+"""The scripted expert: pure pursuit (Coulter, 1992) of the lane centre, with a smooth merge.
+
+Its steering depends on the pose alone, so it can label a view from anywhere on the road.
+"""
+
+import math
+
+from drivecl.world.course import Course
+from drivecl.world.road import LANE_OFFSETS_M
+from drivecl.world.vehicle import FULL_LOCK_RAD, WHEELBASE_M, Car, Pose
+
+_LOOK_AHEAD_S = 0.8
+# The merge begins at the first cone. Any earlier, and its cause is too few pixels to learn from.
+_MERGE_SHARE_OF_TAPER = 0.8
+
+
+def path_offset_m(course: Course, station_m: float) -> float:
+    start_offset_m, merge = LANE_OFFSETS_M[course.plan.lane], course.merge
+    if merge is None:
+        return start_offset_m
+    merge_m = _MERGE_SHARE_OF_TAPER * (merge.taper_end_m - merge.taper_start_m)
+    done = min(max((station_m - merge.taper_start_m) / merge_m, 0.0), 1.0)
+    return start_offset_m + (LANE_OFFSETS_M[merge.open_lane] - start_offset_m) * done**2 * (3 - 2 * done)
+
+
+def expert_steering(course: Course, pose: Pose, station_m: float) -> float:
+    """Steering, -1..1, for a car at `pose`, which is abreast of `station_m`."""
+    target = _path_point(course, station_m + _LOOK_AHEAD_S * course.plan.scenario.speed_mps)
+    ahead_m, right_m = pose.moved(ahead_m=-WHEELBASE_M / 2).sees(target.x_m, target.y_m)
+    curvature_per_m = 2 * right_m / (ahead_m**2 + right_m**2)
+    return max(-1.0, min(1.0, math.atan(WHEELBASE_M * curvature_per_m) / FULL_LOCK_RAD))
+
+
+def car_on_path(course: Course, station_m: float) -> Car:
+    """A car on the expert's path, already steered as the expert would have it."""
+    rear, front = (_path_point(course, station_m + along_m) for along_m in (-WHEELBASE_M, 0.0))
+    pose = front._replace(heading_rad=math.atan2(front.y_m - rear.y_m, front.x_m - rear.x_m))
+    return Car(pose, course.plan.scenario.speed_mps, expert_steering(course, pose, station_m) * FULL_LOCK_RAD)
+
+
+def _path_point(course: Course, station_m: float) -> Pose:
+    return course.road.pose_at(station_m, path_offset_m(course, station_m))

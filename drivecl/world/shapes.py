@@ -1,0 +1,119 @@
+"""The props: trees, houses, poles, hills, traffic cones and signs."""
+
+import itertools
+import math
+
+from drivecl.world.scene import Billboard, Box, Colour, Cone, Shape
+
+_BARK = (0.33, 0.24, 0.16)
+_STEEL = (0.55, 0.56, 0.58)
+_ORANGE = (0.98, 0.42, 0.06)
+_WHITE = (0.95, 0.95, 0.93)
+_BLACK = (0.07, 0.07, 0.07)
+_GLASS = (0.16, 0.22, 0.30)
+_LEAVES = ((0.17, 0.38, 0.14), (0.25, 0.45, 0.15), (0.36, 0.48, 0.16), (0.58, 0.42, 0.14))
+_WALLS = ((0.88, 0.85, 0.76), (0.66, 0.34, 0.25), (0.62, 0.72, 0.80), (0.86, 0.74, 0.46), (0.92, 0.92, 0.90))
+_ROOFS = ((0.56, 0.22, 0.15), (0.27, 0.28, 0.32))
+
+_Outline = tuple[tuple[float, float], ...]
+
+
+def _oval(width_m: float, height_m: float, corners: int = 10) -> _Outline:
+    angles = (2 * math.pi * corner / corners for corner in range(corners))
+    return tuple((width_m / 2 * math.cos(angle), height_m / 2 * math.sin(angle)) for angle in angles)
+
+
+def _rectangle(width_m: float, height_m: float) -> _Outline:
+    right, up = width_m / 2, height_m / 2
+    return (-right, -up), (right, -up), (right, up), (-right, up)
+
+
+def _tinted(colour: Colour, factor: float) -> Colour:
+    return colour[0] * factor, colour[1] * factor, colour[2] * factor
+
+
+def _leafy_tree(leaves: Colour) -> Shape:
+    parts = (
+        Cone((0, 0, 0), 0.26, 0.17, 3.6, _BARK),
+        Billboard((0.9, 0.9, 4.3), _oval(3.8, 3.2), _tinted(leaves, 0.75)),
+        Billboard((-0.9, -0.9, 4.5), _oval(3.9, 3.4), _tinted(leaves, 0.9)),
+        Billboard((0, 0.1, 6.1), _oval(3.7, 3.6), _tinted(leaves, 1.1)),
+    )
+    return Shape(parts, radius_m=0.3)
+
+
+def _conifer(needles: Colour) -> Shape:
+    parts = (
+        Cone((0, 0, 0), 0.2, 0.18, 1.6, _BARK),
+        Cone((0, 0, 1.4), 2.0, 0.6, 3.4, _tinted(needles, 0.85)),
+        Cone((0, 0, 4.2), 1.4, 0.0, 4.4, needles),
+    )
+    return Shape(parts, radius_m=0.3)
+
+
+def _bush(leaves: Colour) -> Shape:
+    parts = (
+        Billboard((0, 0.4, 0.5), _oval(1.9, 1.1, 8), _tinted(leaves, 0.8)),
+        Billboard((0, -0.3, 0.65), _oval(1.5, 1.4, 8), leaves),
+    )
+    return Shape(parts, radius_m=1.0, visible_m=150)
+
+
+def _house(wall: Colour, roof: Colour, storeys: int) -> Shape:
+    length_m, width_m, height_m = 10.0, 7.0, 2.8 * storeys
+    pane = _rectangle(1.3, 1.2)
+    windows = []
+    for sill_m, side in itertools.product((1.6 + 2.8 * storey for storey in range(storeys)), (-1, 1)):
+        for along_m in (-3.0, 0.0, 3.0):
+            windows.append(Billboard((along_m, side * width_m / 2, sill_m), pane, _GLASS, side * math.pi / 2))
+        windows.append(Billboard((-length_m / 2, side * 1.7, sill_m), pane, _GLASS, math.pi))
+    walls = Box((0, 0, 0), length_m, width_m, height_m, wall)
+    top = Box((0, 0, height_m), length_m + 0.6, width_m + 0.8, 2.3, roof, ridged=True)
+    return Shape((walls, *windows, top), radius_m=6.1)
+
+
+def _hill(colour: Colour) -> Shape:
+    angles = (math.pi * corner / 12 for corner in range(13))
+    outline = tuple((260 * math.cos(angle), 32 * math.sin(angle) ** 2) for angle in angles)
+    return Shape((Billboard((0, 0, 0), outline, colour),), radius_m=260, visible_m=2500)
+
+
+def _warning_sign(*symbol: _Outline) -> Shape:
+    centre, towards_traffic_rad = (-0.05, 0.0, 2.0), math.pi
+    parts = (
+        Cone((0, 0, 0), 0.045, 0.045, 2.0, _STEEL),
+        Billboard(centre, _oval(1.7, 1.7, 4), _BLACK, towards_traffic_rad),
+        Billboard(centre, _oval(1.58, 1.58, 4), _ORANGE, towards_traffic_rad),
+        *(Billboard(centre, outline, _BLACK, towards_traffic_rad) for outline in symbol),
+    )
+    return Shape(parts, radius_m=0.1, visible_m=220)
+
+
+TREES = (*map(_leafy_tree, _LEAVES), _conifer((0.11, 0.30, 0.17)), _conifer((0.15, 0.35, 0.15)))
+BUSHES = tuple(map(_bush, _LEAVES[:3]))
+HOUSES = tuple(itertools.starmap(_house, itertools.product(_WALLS, _ROOFS, (1, 2))))
+HILLS = (_hill((0.22, 0.36, 0.22)), _hill((0.30, 0.41, 0.25)))
+POLE = Shape(
+    (Cone((0, 0, 0), 0.13, 0.09, 8.0, _BARK), Billboard((0, 0, 7.3), _rectangle(1.8, 0.14), _BARK, math.pi)),
+    radius_m=0.13,
+    visible_m=220,
+)
+TRAFFIC_CONE = Shape(
+    (
+        Box((0, 0, 0), 0.46, 0.46, 0.04, _BLACK),
+        Cone((0, 0, 0.04), 0.19, 0.04, 0.86, _ORANGE),
+        Cone((0, 0, 0.50), 0.11, 0.084, 0.15, _WHITE),
+    ),
+    radius_m=0.23,
+    visible_m=180,
+)
+ROADWORKS_SIGN = _warning_sign(
+    ((-0.04, -0.15), (0.04, -0.15), (0.09, 0.45), (-0.09, 0.45)),
+    ((-0.07, -0.42), (0.07, -0.42), (0.07, -0.28), (-0.07, -0.28)),
+)
+LEFT_LANE_ENDS_SIGN = _warning_sign(
+    ((0.14, -0.40), (0.26, -0.40), (0.26, 0.40), (0.14, 0.40)),
+    ((-0.30, -0.40), (-0.18, -0.40), (-0.18, -0.10), (-0.30, -0.10)),
+    ((-0.30, -0.10), (-0.18, -0.10), (0.0, 0.16), (-0.12, 0.16)),
+    ((-0.12, 0.16), (0.0, 0.16), (0.0, 0.40), (-0.12, 0.40)),
+)
