@@ -29,4 +29,4 @@ def require_options(name: str, value: object, choices: Collection[str], everythi
     for one in names:
         if not isinstance(one, str) or one not in choices:
             raise InputError(f"{name} must be {everything} or among {', '.join(choices)}, not {one!r}.")
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(map(str, names)))

@@ -17,8 +17,8 @@ def notice(text: str, style: str | None = None) -> None:
 
 
 @contextmanager
-def progress_bar(description: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Show a bar, and yield the function that advances it."""
+def progress_bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Show a bar, and yield the function that advances it. With no total, it pulses."""
     with Progress(
         TextColumn("  {task.description:<34}", markup=False),
         BarColumn(bar_width=28),
@@ -30,7 +30,7 @@ def progress_bar(description: str, total: float) -> Iterator[Callable[[float], N
     ) as progress:
         task = progress.add_task(description, total=total)
         yield lambda amount: progress.advance(task, amount)
-        progress.update(task, completed=total)
+        progress.update(task, total=total or 1, completed=total or 1)
 
 
 def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:

@@ -55,11 +55,14 @@ def _decoded(workspace: Workspace, session: Session) -> Pixels:
         return np.concatenate([np.empty((0, *_FRAME_SHAPE), np.uint8), *_decode(session)])
     path = workspace.cache / session.name / f"{session.info.uid}-v{_CACHE_VERSION}.rgb"
     if not path.exists() or path.stat().st_size != count * np.prod(_FRAME_SHAPE):
-        with workspace.new_file(path) as staged, staged.open("wb") as file:
-            with progress_bar(f"decoding {session.name}", count) as advance:
-                for batch in _decode(session):
-                    file.write(batch.tobytes())
-                    advance(len(batch))
+        with (
+            workspace.new_file(path) as staged,
+            staged.open("wb") as file,
+            progress_bar(f"decoding {session.name}", count) as advance,
+        ):
+            for batch in _decode(session):
+                file.write(batch.tobytes())
+                advance(len(batch))
     return np.memmap(path, np.uint8, "r", shape=(count, *_FRAME_SHAPE))
 
 

@@ -13,7 +13,9 @@ def device() -> torch.device:
 def mixed_precision() -> torch.autocast:
     """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
     if torch.cuda.is_available():
-        return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported(including_emulation=False))
+        return torch.autocast(
+            "cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported(including_emulation=False)
+        )
     return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 
 

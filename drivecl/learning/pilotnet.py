@@ -5,14 +5,13 @@ from typing import Self
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from drivecl.arrays import Floats, Pixels
-from drivecl.errors import DriveclError, InputError
+from drivecl.errors import DriveclError
 from drivecl.learning.hardware import device
+from drivecl.learning.weights import load_weights, save_weights
 from drivecl.store.model import FORMAT_VERSION, WEIGHTS_FILE, Model
 from drivecl.store.records import Rig
 
@@ -45,13 +44,22 @@ class PilotNet(nn.Module):
         super().__init__()
         self.rig = rig
         self.convolutions = nn.Sequential(
-            *(layer for shape in _CONVOLUTIONS for layer in (nn.Conv2d(*shape), nn.ReLU(inplace=True))), nn.Flatten()
+            *(layer for shape in _CONVOLUTIONS for layer in (nn.Conv2d(*shape), nn.ReLU(inplace=True))),
+            nn.Flatten(),
         )
         self.dense = nn.Sequential(
-            nn.Linear(FEATURES, 100), nn.ELU(), nn.Linear(100, 50), nn.ELU(), nn.Linear(50, 10), nn.ELU(), nn.Linear(10, 1)
+            nn.Linear(FEATURES, 100),
+            nn.ELU(),
+            nn.Linear(100, 50),
+            nn.ELU(),
+            nn.Linear(50, 10),
+            nn.ELU(),
+            nn.Linear(10, 1),
         )
         self.register_buffer("steering_scale", torch.tensor(steering_scale))
-        self.register_buffer("input_from_rgb", torch.tensor(_YUV_FROM_RGB).T / torch.tensor(_YUV_SPREAD) / 255)
+        self.register_buffer(
+            "input_from_rgb", torch.tensor(_YUV_FROM_RGB).T / torch.tensor(_YUV_SPREAD) / 255
+        )
         self.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, frames: Tensor) -> Tensor:
@@ -76,7 +84,9 @@ class PilotNet(nn.Module):
         batches = torch.from_numpy(frames).to(device()).split(_INFERENCE_BATCH)
         steering: Floats = torch.cat([self(batch) for batch in batches]).cpu().numpy().astype(np.float64)
         if not np.isfinite(steering).all():
-            raise DriveclError("The model's steering is not a number, so it cannot be scored. Train it again.")
+            raise DriveclError(
+                "The model's steering is not a number, so it cannot be scored. Train it again."
+            )
         return steering
 
     def save(self, folder: Path) -> None:
@@ -85,17 +95,5 @@ class PilotNet(nn.Module):
     @classmethod
     def load(cls, model: Model) -> Self:
         network = cls(model.info.rig)
-        load_weights(network, model.folder / WEIGHTS_FILE)
+        load_weights(network, model.folder / WEIGHTS_FILE, FORMAT_VERSION)
         return network.eval()
-
-
-def save_weights(network: nn.Module, path: Path, format_version: int) -> None:
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    save_file(tensors, path, metadata={"format_version": str(format_version)})
-
-
-def load_weights(network: nn.Module, path: Path) -> None:
-    try:
-        network.load_state_dict(load_file(path))
-    except (FileNotFoundError, RuntimeError, SafetensorError) as error:
-        raise InputError(f"Cannot read the weights in {path}: the file is missing or damaged.") from error

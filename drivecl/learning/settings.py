@@ -10,7 +10,7 @@ GENERATORS = ("field", "resnet")
 
 @dataclass
 class TrainSettings:
-    updates: int = 3000
+    updates: int = 2000
     batch_size: int = 32
     learning_rate: float = 1e-3  # the peak of one warm-up and cosine decay
 
@@ -22,7 +22,7 @@ class TrainSettings:
 
 @dataclass
 class RetrainSettings(TrainSettings):
-    updates: int = 1000
+    updates: int = 800
     replay_share: float = 0.5  # of each batch, drawn from the memory
 
     def __post_init__(self) -> None:

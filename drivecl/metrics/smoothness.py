@@ -12,7 +12,9 @@ WINDOW_S = 0.5
 THRESHOLD_DEG = 0.1
 
 
-def window_residuals_deg(steering_degrees: ArrayLike, hz: float = 30, interrupted: ArrayLike = False) -> Floats:
+def window_residuals_deg(
+    steering_degrees: ArrayLike, hz: float = 30, interrupted: ArrayLike = False
+) -> Floats:
     """The RMS residual of a least-squares line in each whole window that has no interrupted sample."""
     steering_deg = np.asarray(steering_degrees, np.float64)
     if steering_deg.ndim != 1 or not np.isfinite(steering_deg).all():
@@ -26,7 +28,8 @@ def window_residuals_deg(steering_degrees: ArrayLike, hz: float = 30, interrupte
     time = np.arange(samples) - (samples - 1) / 2
     slopes = windows @ time / (time @ time)
     residuals = windows - windows.mean(axis=1, keepdims=True) - np.outer(slopes, time)
-    return np.sqrt((residuals**2).mean(axis=1))
+    residuals_deg: Floats = np.sqrt((residuals**2).mean(axis=1))
+    return residuals_deg
 
 
 def non_smooth_share(residuals_deg: Floats, threshold_deg: float = THRESHOLD_DEG) -> float | None:
@@ -34,7 +37,11 @@ def non_smooth_share(residuals_deg: Floats, threshold_deg: float = THRESHOLD_DEG
 
 
 def p_sm(
-    steering_degrees: ArrayLike, hz: float = 30, threshold: float = THRESHOLD_DEG, *, interrupted: ArrayLike = False
+    steering_degrees: ArrayLike,
+    hz: float = 30,
+    threshold: float = THRESHOLD_DEG,
+    *,
+    interrupted: ArrayLike = False,
 ) -> float | None:
     """The share of windows whose residual exceeds `threshold` degrees, or None with no window to score.
 

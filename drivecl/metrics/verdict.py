@@ -23,10 +23,12 @@ class Change:
     measure: str
     old: float
     new: float
+    weather: str | None = None  # None: pooled over weathers
 
     def __str__(self) -> str:
         digits = 0 if self.measure == "failed drives" else 3
-        return f"{self.where}: {self.measure} {self.old:.{digits}f} to {self.new:.{digits}f}"
+        where = f"{self.where} in {self.weather}" if self.weather else self.where
+        return f"{where}: {self.measure} {self.old:.{digits}f} to {self.new:.{digits}f}"
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,9 @@ def closed_loop_verdict(old: Sequence[Outcome], new: Sequence[Outcome]) -> Verdi
     if [outcome.plan for outcome in old] != [outcome.plan for outcome in new]:
         raise ValueError("Both models must have driven the same drives.")
     new_cells = dict(_cells(new))
-    tests = [test for where, before in _cells(old) for test in _drive_tests(where, before, new_cells[where])]
+    tests = [test for cell, before in _cells(old) for test in _drive_tests(*cell, before, new_cells[cell])]
     doubts = [
-        f"{after.plan.road_id} ({after.plan.weather}, {after.plan.lane} lane): {after.disengagements[0].event}"
+        f"{after.plan}: {after.disengagements[0].event}"
         for before, after in zip(old, new, strict=True)
         if after.failed and not before.failed
     ]
@@ -76,7 +78,8 @@ def open_loop_verdict(old: Mapping[str, OpenLoopErrors], new: Mapping[str, OpenL
     for session, (old_errors, blocks) in old.items():
         new_errors = new[session].errors
         before, after = (
-            np.sqrt(np.bincount(blocks, errors**2) / np.bincount(blocks)) for errors in (old_errors, new_errors)
+            np.sqrt(np.bincount(blocks, errors**2) / np.bincount(blocks))
+            for errors in (old_errors, new_errors)
         )
         change = Change(session, "RMSE", rms(old_errors), rms(new_errors))
         tests.append(_margin_test(change, after - before, RMSE_MARGIN * change.old))
@@ -84,26 +87,30 @@ def open_loop_verdict(old: Mapping[str, OpenLoopErrors], new: Mapping[str, OpenL
     return _decide(tests, doubts)
 
 
-def _cells(outcomes: Sequence[Outcome]) -> Iterator[tuple[str, list[Outcome]]]:
+def _cells(outcomes: Sequence[Outcome]) -> Iterator[tuple[tuple[str, str | None], list[Outcome]]]:
     for scenario, pooled in by_scenario(outcomes).items():
-        yield scenario, pooled
+        yield (scenario, None), pooled
         weathers = by_weather(pooled)
         if len(weathers) > 1:
-            yield from ((f"{scenario} in {weather}", drives) for weather, drives in weathers.items())
+            yield from (((scenario, weather), drives) for weather, drives in weathers.items())
 
 
-def _drive_tests(where: str, old: list[Outcome], new: list[Outcome]) -> Iterator[_Test]:
+def _drive_tests(where: str, weather: str | None, old: list[Outcome], new: list[Outcome]) -> Iterator[_Test]:
     pairs, before, after = list(zip(old, new, strict=True)), score(old), score(new)
     broke = sum(second.failed and not first.failed for first, second in pairs)
     mended = sum(first.failed and not second.failed for first, second in pairs)
     # McNemar's exact test: if the models are alike, a drive on which they differ is a coin toss.
     p_worse, p_better = (float(bdtr(count, broke + mended, 0.5)) for count in (mended, broke))
-    yield _Test(Change(where, "failed drives", before.failed_drives, after.failed_drives), p_worse, p_better)
+    yield _Test(
+        Change(where, "failed drives", before.failed_drives, after.failed_drives, weather), p_worse, p_better
+    )
 
     if before.p_sm is not None and after.p_sm is not None:
         shares = [[non_smooth_share(outcome.residuals_deg) for outcome in pair] for pair in pairs]
         rises = [second - first for first, second in shares if first is not None and second is not None]
-        yield _margin_test(Change(where, "p_sm", before.p_sm, after.p_sm), np.array(rises), P_SM_MARGIN)
+        yield _margin_test(
+            Change(where, "p_sm", before.p_sm, after.p_sm, weather), np.array(rises), P_SM_MARGIN
+        )
 
 
 def _margin_test(change: Change, rises: Floats, margin: float) -> _Test:
@@ -111,7 +118,9 @@ def _margin_test(change: Change, rises: Floats, margin: float) -> _Test:
     if len(rises) < 2:
         return _Test(change, 1.0, 1.0)
     standard_error = max(float(rises.std(ddof=1)) / math.sqrt(len(rises)), 1e-12)
-    p_worse, p_better = (stdtr(len(rises) - 1, (margin - sign * rises.mean()) / standard_error) for sign in (1, -1))
+    p_worse, p_better = (
+        stdtr(len(rises) - 1, (margin - sign * rises.mean()) / standard_error) for sign in (1, -1)
+    )
     return _Test(change, float(p_worse), float(p_better))
 
 

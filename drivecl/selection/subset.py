@@ -47,11 +47,14 @@ def select(
     rows = _as_matrix(features, non_negative=objective != "facility")
     labels = np.zeros(len(rows), int) if partitions is None else np.asarray(partitions)
     if labels.shape != (len(rows),):
-        raise InputError(f"partitions must hold one label for each of the {len(rows)} rows, not {labels.shape}.")
+        raise InputError(
+            f"partitions must hold one label for each of the {len(rows)} rows, not {labels.shape}."
+        )
     _, parts, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     if diversity is None:
         searches = [
-            (np.flatnonzero(parts == part), int(quota)) for part, quota in enumerate(share_out(budget, sizes, shares))
+            (np.flatnonzero(parts == part), int(quota))
+            for part, quota in enumerate(share_out(budget, sizes, shares))
         ]
     else:
         require_range("diversity", diversity, 0, _LARGEST_VALUE)
@@ -61,7 +64,9 @@ def select(
     for members, quota in searches:
         if quota:
             part_rows = rows if len(members) == len(rows) else rows[members]
-            order = lazy_greedy(OBJECTIVES[objective], part_rows, quota, parts[members], float(diversity or 0))
+            order = lazy_greedy(
+                OBJECTIVES[objective], part_rows, quota, parts[members], float(diversity or 0)
+            )
             picks.append(members[order])
     return np.concatenate(picks)
 
@@ -69,7 +74,9 @@ def select(
 def _as_matrix(values: ArrayLike, non_negative: bool) -> Floats:
     given = np.asarray(values)
     if given.ndim != 2 or given.dtype.kind not in "biuf":
-        raise InputError(f"Expected a matrix of numbers, one row per item, not {given.dtype} of shape {given.shape}.")
+        raise InputError(
+            f"Expected a matrix of numbers, one row per item, not {given.dtype} of shape {given.shape}."
+        )
     rows: Floats = np.ascontiguousarray(given, np.float32 if given.dtype == np.float32 else np.float64)
     low, high = float(rows.min(initial=0)), float(rows.max(initial=0))
     if not -_LARGEST_VALUE < low <= high < _LARGEST_VALUE:

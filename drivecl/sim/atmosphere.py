@@ -41,7 +41,9 @@ def light_ground_and_sky(image: Floats, sunlit: Floats, canvas: Canvas, light: L
         if below_px <= 0:
             up = 1 - math.exp(below_px / canvas.focal_px / _SKY_GRADIENT_RAD)
             for channel in range(3):
-                image[channel, row] = light.horizon[channel] + up * (light.zenith[channel] - light.horizon[channel])
+                image[channel, row] = light.horizon[channel] + up * (
+                    light.zenith[channel] - light.horizon[channel]
+                )
             continue
         depth_m = canvas.focal_px * canvas.mount_height_m / below_px
         mottle[:] = 1
@@ -59,7 +61,11 @@ def light_ground_and_sky(image: Floats, sunlit: Floats, canvas: Canvas, light: L
             ambient, fog = np.float32(light.ambient[channel]), np.float32(light.horizon[channel])
             sun = np.float32(light.sun[channel] * math.sin(light.sun_elevation_rad))
             for column in range(width_px):
-                lit = image[channel, row, column] * mottle[column] * (ambient + sun * sunlit[channel, row, column])
+                lit = (
+                    image[channel, row, column]
+                    * mottle[column]
+                    * (ambient + sun * sunlit[channel, row, column])
+                )
                 image[channel, row, column] = fog + clear * (lit - fog)
 
 
@@ -83,4 +89,6 @@ def develop(frame: Pixels, image: Floats, canvas: Canvas, light: Light, pose: Po
             glare = np.float32(_GLARE_RGB[channel])
             for column in range(width_px):
                 value = image[channel, row, column] + veil[column] * (glare - image[channel, row, column])
-                frame[row, column, channel] = np.int32(min(value, np.float32(1)) * np.float32(255) + np.float32(0.5))
+                frame[row, column, channel] = np.int32(
+                    min(value, np.float32(1)) * np.float32(255) + np.float32(0.5)
+                )

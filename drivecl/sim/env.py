@@ -54,17 +54,25 @@ class _Task:
 def _step(drive: Drive, steering: float) -> tuple[float, bool, bool]:
     if drive.step(steering):
         return 0.0, True, False
-    return 1 - drive.judge.lane_error_m(drive.station_m, drive.offset_m) / LANE_TOLERANCE_M, False, drive.finished
+    return (
+        1 - drive.judge.lane_error_m(drive.station_m, drive.offset_m) / LANE_TOLERANCE_M,
+        False,
+        drive.finished,
+    )
 
 
 def _info(drive: Drive) -> dict[str, float]:
-    return {"station_m": drive.station_m, "offset_m": drive.offset_m, "expert_steering": drive.expert_steering()}
+    return {
+        "station_m": drive.station_m,
+        "offset_m": drive.offset_m,
+        "expert_steering": drive.expert_steering(),
+    }
 
 
 def _steering(actions: ArrayLike, cars: int) -> list[float]:
     values = np.asarray(actions, np.float64).ravel()
     if len(values) != cars or not np.isfinite(values).all():
-        raise InputError(f"Expected one finite steering value for each of {cars} car(s), not {actions}.")
+        raise InputError(f"Expected one finite steering value for each of {cars} car(s), not {values}.")
     return [float(value) for value in values]
 
 

@@ -24,7 +24,13 @@ def _floats(*names: str) -> list[tuple[str, str]]:
 _RGB = _floats("red", "green", "blue")
 _STRIP = np.dtype([*_floats("start_m", "end_m", "left_m", "right_m"), *_RGB, *_floats("opacity")])
 _FACE = np.dtype(
-    [("first", "i8"), ("count", "i8"), ("casts_shadow", "i8"), *_RGB, *_floats("normal_x", "normal_y", "normal_z")]
+    [
+        ("first", "i8"),
+        ("count", "i8"),
+        ("casts_shadow", "i8"),
+        *_RGB,
+        *_floats("normal_x", "normal_y", "normal_z"),
+    ]
 )
 _PROP = np.dtype(
     [("first", "i8"), ("count", "i8"), *_floats("x_m", "y_m", "heading_rad", "scale", "reach_m", "visible_m")]
@@ -60,7 +66,8 @@ def build_mesh(scene: Scene) -> Mesh:
             faces.append((len(corners), len(face.corners), face.casts_shadow, *face.colour, *face.normal))
             corners += face.corners
     props = [
-        (*runs[shape], *pose, scale, scale * _reach_m(shape), shape.visible_m) for shape, pose, scale in scene.props
+        (*runs[shape], *pose, scale, scale * _reach_m(shape), shape.visible_m)
+        for shape, pose, scale in scene.props
     ]
     x_m, y_m, heading_rad = scene.road.centre_line.T
     return Mesh(

@@ -64,7 +64,12 @@ def _add_edge(steps: Floats, spans: Indices, x0: float, y0: float, x1: float, y1
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def fill_polygon(
-    image: Floats, canvas: Canvas, corners: Floats, count: int, rgb: tuple[float, float, float], opacity: float
+    image: Floats,
+    canvas: Canvas,
+    corners: Floats,
+    count: int,
+    rgb: tuple[float, float, float],
+    opacity: float,
 ) -> None:
     """Blend the polygon `corners[:count]` into the planes of `image`, (3, height, width).
 

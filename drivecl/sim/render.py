@@ -71,7 +71,10 @@ def _paint_strips(image: Floats, canvas: Canvas, corners: Floats, mesh: Mesh, po
             index = int(station_m)
             share = station_m - index
             for slot, offset_m in ((count, strip["left_m"]), (_MAX_CORNERS - 1 - count, strip["right_m"])):
-                x0, y0 = line[index, 0] - offset_m * line[index, 3], line[index, 1] + offset_m * line[index, 2]
+                x0, y0 = (
+                    line[index, 0] - offset_m * line[index, 3],
+                    line[index, 1] + offset_m * line[index, 2],
+                )
                 x1 = line[index + 1, 0] - offset_m * line[index + 1, 3]
                 y1 = line[index + 1, 1] + offset_m * line[index + 1, 2]
                 x_m, y_m = x0 + share * (x1 - x0) - pose.x_m, y0 + share * (y1 - y0) - pose.y_m
@@ -157,7 +160,10 @@ def _draw_props(image: Floats, canvas: Canvas, corners: Floats, mesh: Mesh, pose
             up = face["normal_z"]
             if ahead == right == up == 0:
                 sun_share = _ROUND_SUN_SHARE * (1 - 0.5 * sun[0])
-            elif ahead * corners[0, 0] + right * corners[0, 1] + up * (corners[0, 2] - canvas.mount_height_m) < 0:
+            elif (
+                ahead * corners[0, 0] + right * corners[0, 1] + up * (corners[0, 2] - canvas.mount_height_m)
+                < 0
+            ):
                 sun_share = max(0.0, ahead * sun[0] + right * sun[1] + up * sun[2])
             else:
                 continue

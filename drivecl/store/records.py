@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from drivecl.world.course import DrivePlan
+from drivecl.world.vehicle import Pose
 
 
 def new_uid() -> str:
@@ -95,3 +96,10 @@ class Frame(NamedTuple):
     y_m: float | None = None
     heading_rad: float | None = None
     erased: bool = False
+
+    @property
+    def pose(self) -> Pose | None:
+        """The camera's pose, which for a side view is beside the car's."""
+        if self.x_m is None or self.y_m is None or self.heading_rad is None:
+            return None
+        return Pose(self.x_m, self.y_m, self.heading_rad)

@@ -46,7 +46,9 @@ _SESSION_JSON, _DRIVE_JSON = TypeAdapter(SessionInfo), TypeAdapter(DriveInfo)
 
 def require_format(path: Path, version: object, supported: int) -> None:
     if version != supported:
-        raise InputError(f"{path} has format version {version}, but this drivecl reads {supported}. Upgrade drivecl.")
+        raise InputError(
+            f"{path} has format version {version}, but this drivecl reads {supported}. Upgrade drivecl."
+        )
 
 
 class SessionWriter:
@@ -85,7 +87,9 @@ class SessionWriter:
 
     def add_frame(self, frame: Frame, encoded: bytes) -> int:
         self._database.execute("INSERT INTO images VALUES (?, ?)", (self.frame_count, encoded))
-        self._database.execute(f"INSERT INTO frames VALUES (?{', ?' * len(frame)})", (self.frame_count, *frame))
+        self._database.execute(
+            f"INSERT INTO frames VALUES (?{', ?' * len(frame)})", (self.frame_count, *frame)
+        )
         if time.monotonic() - self._committed_at_s > _COMMIT_EVERY_S:
             self._database.commit()
             self._committed_at_s = time.monotonic()
@@ -102,12 +106,17 @@ class Session:
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version:
                 require_format(path, version, FORMAT_VERSION)
-            self.info = _SESSION_JSON.validate_json(database.execute("SELECT info FROM session").fetchone()[0])
+            self.info = _SESSION_JSON.validate_json(
+                database.execute("SELECT info FROM session").fetchone()[0]
+            )
 
     @cached_property
     def drives(self) -> list[DriveInfo]:
         with self._reading() as database:
-            return [_DRIVE_JSON.validate_json(row[0]) for row in database.execute("SELECT info FROM drives ORDER BY id")]
+            return [
+                _DRIVE_JSON.validate_json(row[0])
+                for row in database.execute("SELECT info FROM drives ORDER BY id")
+            ]
 
     @cached_property
     def index(self) -> NDArray[Any]:
@@ -130,9 +139,14 @@ class Session:
         weathers = (self.drives[drive].weather for drive in np.unique(self.index["drive"][self.usable]))
         return list(dict.fromkeys(weather for weather in weathers if weather))
 
-    def in_weather(self, weather: str) -> Mask:
-        matching = [number for number, drive in enumerate(self.drives) if drive.weather == weather]
-        return np.isin(self.index["drive"], matching)
+    def recorded_in(self, weather: str) -> Indices:
+        """The positions of the real frames in a weather, leaving out generated ones."""
+        real = [
+            number
+            for number, drive in enumerate(self.drives)
+            if drive.weather == weather and not drive.generated
+        ]
+        return np.flatnonzero(np.isin(self.index["drive"], real))
 
     def read(self, positions: Iterable[int] | Indices) -> Iterator[tuple[Frame, bytes]]:
         query = f"SELECT {', '.join(Frame._fields)}, encoded FROM frames JOIN images USING (id) WHERE id = ?"

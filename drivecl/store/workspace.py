@@ -20,7 +20,9 @@ _SESSION_SUFFIX = ".sqlite"
 
 def _checked(name: str) -> str:
     if not _NAME.fullmatch(name):
-        raise InputError(f"{name!r} cannot be a name. Use up to 60 letters, digits or '_', with '-' or '.' inside.")
+        raise InputError(
+            f"{name!r} cannot be a name. Use up to 60 letters, digits or '_', with '-' or '.' inside."
+        )
     return name
 
 
@@ -36,7 +38,9 @@ class Workspace:
         self.reports = root / "reports"
 
     def session_names(self) -> list[str]:
-        return sorted(path.stem for path in self.root.glob(f"sessions/*{_SESSION_SUFFIX}") if _NAME.fullmatch(path.stem))
+        return sorted(
+            path.stem for path in self.root.glob(f"sessions/*{_SESSION_SUFFIX}") if _NAME.fullmatch(path.stem)
+        )
 
     def model_names(self) -> list[str]:
         return sorted(path.name for path in self.root.glob("models/*/") if _NAME.fullmatch(path.name))
@@ -71,10 +75,14 @@ class Workspace:
 
     def require_free(self, name: str) -> None:
         if self.is_session(name) or self.is_model(name):
-            raise InputError(f"{name!r} already exists in {self.root}. Choose another name, or remove it first.")
+            raise InputError(
+                f"{name!r} already exists in {self.root}. Choose another name, or remove it first."
+            )
 
     @contextmanager
-    def new_session(self, name: str, info: SessionInfo, *, keep_partial: bool = False) -> Iterator[SessionWriter]:
+    def new_session(
+        self, name: str, info: SessionInfo, *, keep_partial: bool = False
+    ) -> Iterator[SessionWriter]:
         """With `keep_partial`, the session is in place from the start, and an interrupted one stays."""
         with self.staging(name) as folder:
             self.require_free(name)
@@ -114,7 +122,7 @@ class Workspace:
 
     @contextmanager
     def new_file(self, path: Path) -> Iterator[Path]:
-        """Yield a path to write, which then replaces `path` in one step. For caches, generators and reports."""
+        """Yield a path to write, which then replaces `path` in one step. Never for items."""
         with self.staging(f"{path.stem[:32]}.file", wait=True) as folder:
             yield folder / path.name
             _sync(folder / path.name)
@@ -146,7 +154,9 @@ class Workspace:
         return self.root / "models" / _checked(name)
 
     def _missing(self, kind: str, name: str, known: list[str]) -> InputError:
-        return InputError(f"No {kind} is named {name!r} in {self.root}. It holds: {', '.join(known) or 'none'}.")
+        return InputError(
+            f"No {kind} is named {name!r} in {self.root}. It holds: {', '.join(known) or 'none'}."
+        )
 
 
 def _sync(path: Path) -> None:

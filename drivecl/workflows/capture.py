@@ -54,8 +54,8 @@ def _find_stints(simulator: BuiltinSimulator, network: PilotNet, config: Capture
             break
     if not takeovers:
         raise InputError(
-            f"The model drove {roads} {config.scenario.name} roads without a takeover, so there is nothing to "
-            "correct. Try another scenario, weather or lane, or a lower departure_deg."
+            f"The model drove {roads} {config.scenario.name} roads without a takeover: nothing to correct. "
+            "Try another scenario, weather or lane, or a lower departure_deg."
         )
     if len(takeovers) < config.takeovers:
         notice(f"  only {len(takeovers)} of {roads} roads needed a takeover")

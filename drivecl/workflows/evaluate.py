@@ -46,7 +46,9 @@ def _evaluate_together(models: Sequence[Model], config: EvaluateConfig) -> list[
     plans = [
         plan
         for scenario in ([config.scenario] if config.scenario else _scenarios_met(models))
-        for plan in plan_drives(scenario, config.drives, config.weather, config.lane, config.roads, config.seed)
+        for plan in plan_drives(
+            scenario, config.drives, config.weather, config.lane, config.roads, config.seed
+        )
     ]
     return [
         drive_all(
@@ -80,7 +82,10 @@ def drive_all(
     seen, outcomes = set(seen_roads), []
     with progress_bar(description, sum(plan.scenario.length_m for plan in plans)) as advance:
         for start in range(0, len(plans), cars):
-            logs = [_Log(Drive(simulator, number, plan)) for number, plan in enumerate(plans[start : start + cars])]
+            logs = [
+                _Log(Drive(simulator, number, plan))
+                for number, plan in enumerate(plans[start : start + cars])
+            ]
             while running := [log for log in logs if not log.drive.finished]:
                 steering = pilot(simulator.look([log.drive.view() for log in running]))
                 advance(sum(log.step(value) for log, value in zip(running, steering.tolist(), strict=True)))
@@ -97,7 +102,9 @@ class _Log:
     def step(self, steering: float) -> float:
         """Steer for one time step, and return the metres gained."""
         drive, before_m = self.drive, self.drive.station_m
-        self._rows.append((steering * FULL_LOCK_DEG, drive.expert_steering() * FULL_LOCK_DEG, before_m, drive.offset_m))
+        self._rows.append(
+            (steering * FULL_LOCK_DEG, drive.expert_steering() * FULL_LOCK_DEG, before_m, drive.offset_m)
+        )
         if event := drive.step(steering):
             self._disengagements.append(Disengagement(len(self._rows) - 1, event))
             drive.jump_to(drive.judge.past_hazard_m(drive.station_m))
@@ -107,4 +114,6 @@ class _Log:
         plan = self.drive.course.plan
         steering_deg, expert_deg, stations_m, offsets_m = np.array(self._rows).T
         seen = plan.road_id in seen_roads
-        return Outcome(plan, seen, steering_deg, expert_deg, stations_m, offsets_m, tuple(self._disengagements))
+        return Outcome(
+            plan, seen, steering_deg, expert_deg, stations_m, offsets_m, tuple(self._disengagements)
+        )

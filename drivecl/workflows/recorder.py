@@ -33,15 +33,26 @@ def simulator_for(model: Model) -> BuiltinSimulator:
 
 class Recorder:
     def __init__(
-        self, writer: SessionWriter, simulator: BuiltinSimulator, side_views_every: int, rng: np.random.Generator
+        self,
+        writer: SessionWriter,
+        simulator: BuiltinSimulator,
+        side_views_every: int,
+        rng: np.random.Generator,
     ) -> None:
-        self._writer, self._simulator, self._side_views_every, self._rng = writer, simulator, side_views_every, rng
+        self._writer, self._simulator, self._side_views_every, self._rng = (
+            writer,
+            simulator,
+            side_views_every,
+            rng,
+        )
         self._session_steps = 0
 
     def begin(self, drive: Drive) -> None:
         plan = drive.course.plan
         self._drive, self._drive_steps = drive, 0
-        self._number = self._writer.add_drive(DriveInfo(self._writer.info.uid, plan.weather, self._simulator.name, plan))
+        self._number = self._writer.add_drive(
+            DriveInfo(self._writer.info.uid, plan.weather, self._simulator.name, plan)
+        )
 
     def add(self, driver: str, applied: float) -> None:
         """Store the present view. The expert labels it, unless the model is the one steering."""
@@ -49,16 +60,22 @@ class Recorder:
         views = {"centre": drive.view()}
         if labelled and self._side_views_every and self._drive_steps % self._side_views_every == 0:
             for name, side in (("left", -1), ("right", 1)):
-                views[name] = drive.view(side * self._rng.uniform(*_SIDE_SHIFT_M), self._rng.normal(0, _SIDE_TURN_RAD))
+                views[name] = drive.view(
+                    side * self._rng.uniform(*_SIDE_SHIFT_M), self._rng.normal(0, _SIDE_TURN_RAD)
+                )
         if not labelled:
             writer.skipped["the model was steering"] += 1
         centre = writer.frame_count
-        for (name, (_, pose)), image in zip(views.items(), self._simulator.look(list(views.values())), strict=True):
+        for (name, (_, pose)), image in zip(
+            views.items(), self._simulator.look(list(views.values())), strict=True
+        ):
             frame = Frame(
                 drive=self._number,
                 time_s=self._drive_steps * STEP_S,
                 label=drive.expert_steering(pose) if labelled else None,
-                split=Split.TRAIN if writer.info.kind == Kind.CORRECTION else split_at(self._session_steps * STEP_S),
+                split=Split.TRAIN
+                if writer.info.kind == Kind.CORRECTION
+                else split_at(self._session_steps * STEP_S),
                 view=name,
                 source=None if name == "centre" else centre,
                 applied=applied,

@@ -35,6 +35,9 @@ class DrivePlan:
     def road_id(self) -> str:
         return f"{self.roads}/{self.scenario.name}/{self.seed}/{self.number}"
 
+    def __str__(self) -> str:
+        return f"{self.road_id} ({self.weather}, {self.lane} lane)"
+
 
 @dataclass(frozen=True)
 class Course:
@@ -67,7 +70,12 @@ def plan_drives(
 
 
 def build_course(plan: DrivePlan) -> Course:
-    entropy = (ROAD_STREAMS.index(plan.roads), zlib.crc32(plan.scenario.name.encode()), plan.seed, plan.number)
+    entropy = (
+        ROAD_STREAMS.index(plan.roads),
+        zlib.crc32(plan.scenario.name.encode()),
+        plan.seed,
+        plan.number,
+    )
     road_rng, suburb_rng, zone_rng, light_rng = np.random.default_rng(entropy).spawn(4)
     end_m = _START_M + plan.scenario.length_m
     road = Road.random(end_m + _BEYOND_END_M, road_rng)

@@ -51,7 +51,9 @@ class Road:
         index = min(max(int(station_m), 0), self.length_m - 1)
         share = station_m - index
         (x0, y0, heading0), (x1, y1, heading1) = self._samples[index], self._samples[index + 1]
-        centre = Pose(x0 + share * (x1 - x0), y0 + share * (y1 - y0), heading0 + share * (heading1 - heading0))
+        centre = Pose(
+            x0 + share * (x1 - x0), y0 + share * (y1 - y0), heading0 + share * (heading1 - heading0)
+        )
         return centre.moved(right_m=offset_m) if offset_m else centre
 
     def locate(self, pose: Pose, near_station_m: float) -> tuple[float, float]:

@@ -39,7 +39,9 @@ def _construction(suburb: Suburb, start_m: float, rng: np.random.Generator) -> Z
         suburb.place(shapes.LEFT_LANE_ENDS_SIGN, (warning_m + taper_start_m) / 2, roadside_m)
     for station_m in np.arange(taper_start_m, end_m, _CONE_GAP_M).tolist():
         offset_m = float(np.interp(station_m, (taper_start_m, taper_end_m), (-LANE_WIDTH_M, -0.4)))
-        suburb.place(shapes.TRAFFIC_CONE, station_m + rng.uniform(-0.3, 0.3), offset_m + rng.uniform(-0.06, 0.06))
+        suburb.place(
+            shapes.TRAFFIC_CONE, station_m + rng.uniform(-0.3, 0.3), offset_m + rng.uniform(-0.06, 0.06)
+        )
     for dash_m in suburb.dash_starts_m:
         if taper_start_m - 10 < dash_m < end_m and rng.uniform() < 0.8:
             grey, half_width_m = suburb.asphalt[0] * rng.uniform(0.75, 1.1), rng.uniform(0.15, 0.35)

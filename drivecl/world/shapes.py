@@ -80,7 +80,7 @@ def _hill(colour: Colour) -> Shape:
 
 def _warning_sign(*symbol: _Outline) -> Shape:
     centre, towards_traffic_rad = (-0.05, 0.0, 2.0), math.pi
-    parts = (
+    parts: tuple[Cone | Billboard, ...] = (
         Cone((0, 0, 0), 0.045, 0.045, 2.0, _STEEL),
         Billboard(centre, _oval(1.7, 1.7, 4), _BLACK, towards_traffic_rad),
         Billboard(centre, _oval(1.58, 1.58, 4), _ORANGE, towards_traffic_rad),

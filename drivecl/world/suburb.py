@@ -44,7 +44,9 @@ def build_suburb(road: Road, rng: np.random.Generator) -> Suburb:
         road,
         grass=(0.29 + 0.13 * dryness, 0.46 + 0.03 * dryness, 0.19 + 0.04 * dryness),
         asphalt=(grey, grey, grey + 0.015),
-        dash_starts_m=np.arange(rng.uniform(0, DASH_PERIOD_M), road.length_m - DASH_M, DASH_PERIOD_M).tolist(),
+        dash_starts_m=np.arange(
+            rng.uniform(0, DASH_PERIOD_M), road.length_m - DASH_M, DASH_PERIOD_M
+        ).tolist(),
     )
     _pave(suburb, rng)
     for side in (-1, 1):
@@ -64,7 +66,7 @@ def _stations(road: Road, gaps_m: tuple[float, float], rng: np.random.Generator)
 
 
 def _any(choices: Sequence[Shape], rng: np.random.Generator) -> Shape:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 def _pave(suburb: Suburb, rng: np.random.Generator) -> None:
@@ -97,7 +99,8 @@ def _plant(suburb: Suburb, side: int, rng: np.random.Generator) -> None:
 def _raise_hills(suburb: Suburb, rng: np.random.Generator) -> None:
     centre_line_m = suburb.road.centre_line[::20, :2]
     for _ in range(30 + suburb.road.length_m // 100):
-        origin = Pose(*centre_line_m[rng.integers(len(centre_line_m))], rng.uniform(-np.pi, np.pi))
+        x_m, y_m = rng.choice(centre_line_m).tolist()
+        origin = Pose(x_m, y_m, rng.uniform(-np.pi, np.pi))
         spot = origin.moved(ahead_m=rng.uniform(*_HILL_DISTANCE_M))
         if np.hypot(*(centre_line_m - spot[:2]).T).min() > _HILL_DISTANCE_M[0]:
             suburb.props.append(Prop(_any(shapes.HILLS, rng), spot, rng.uniform(0.6, 1.5)))

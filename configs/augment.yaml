@@ -1,0 +1,4 @@
+defaults:
+  - augment_schema
+  - cyclegan: field
+  - _self_

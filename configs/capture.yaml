@@ -1,0 +1,5 @@
+defaults:
+  - capture_schema
+  - sim: builtin
+  - scenario: construction
+  - _self_

@@ -1,0 +1,5 @@
+defaults:
+  - demo_schema
+  - memory: null  # submodular
+  - cyclegan: field
+  - _self_

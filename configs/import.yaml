@@ -1,0 +1,3 @@
+defaults:
+  - import_schema
+  - _self_

@@ -1,0 +1,2 @@
+# Keep nothing and replay nothing: plain fine-tuning.
+method: none

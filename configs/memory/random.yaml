@@ -1,0 +1,2 @@
+# A uniform sample.
+method: random

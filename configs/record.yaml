@@ -1,0 +1,5 @@
+defaults:
+  - record_schema
+  - sim: builtin
+  - scenario: normal
+  - _self_

@@ -1,0 +1,2 @@
+# Lane keeping on a two-lane suburban highway.
+name: normal

@@ -1,0 +1,2 @@
+# The compiled renderer. It needs no display or GPU.
+name: builtin

@@ -1,0 +1,4 @@
+defaults:
+  - train_schema
+  - memory: null  # submodular
+  - _self_

@@ -1,0 +1,3 @@
+from drivecl.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Arguments, Hydra overrides, output and exit status."""

@@ -1,0 +1,103 @@
+"""Turn `key=value` arguments into a command's checked settings."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from importlib.resources import files
+from typing import Any, TypeVar
+
+from drivecl.errors import InputError, require_choice
+from drivecl.workflows.settings import EvaluateConfig
+from drivecl.world.scenarios import Scenario
+
+Config = TypeVar("Config")
+
+_CONFIGS = "drivecl.configs"
+# A group's own name sets these.
+_SET_BY_GROUP = ("scenario.name", "sim.name", "memory.method", "cyclegan.generator")
+
+
+def split_arguments(arguments: Sequence[str] | None) -> tuple[list[str], list[str]]:
+    """Names, and `key=value` overrides. A name never holds '='."""
+    arguments = arguments or []
+    return [word for word in arguments if "=" not in word], [word for word in arguments if "=" in word]
+
+
+def settings_help(schema: type) -> str:
+    lines = (f"  {key}={_group_choices_or(key, default)}" for key, default in _defaults(schema).items())
+    # A backspace keeps Typer from rewrapping the lines.
+    return "\n".join(["\b", "Settings, with their choices or defaults:", *lines])
+
+
+def compose(command: str, schema: type[Config], overrides: Sequence[str] | None) -> Config:
+    import hydra
+    from hydra.core.config_store import ConfigStore
+    from hydra.errors import HydraException
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
+    overrides = list(overrides or [])
+    keys = {override.partition("=")[0] for override in overrides}
+    for override in overrides:
+        _check(override, schema, keys)
+    ConfigStore.instance().store(f"{command}_schema", schema)
+    with hydra.initialize_config_module(_CONFIGS, version_base="1.3"):
+        try:
+            config = OmegaConf.to_object(hydra.compose(command, overrides))
+        except (HydraException, OmegaConfBaseException) as error:
+            raise InputError(_explained(error)) from error
+    assert isinstance(config, schema)
+    return config
+
+
+def _check(override: str, schema: type, keys: set[str]) -> None:
+    key, equals, value = override.partition("=")
+    known = _defaults(schema)
+    if not equals:
+        raise InputError(f"Unexpected argument {override!r}. Settings are written key=value.")
+    if key not in known:
+        near = difflib.get_close_matches(key, known, n=1) or [
+            other for other in known if other.endswith(f".{key}")
+        ]
+        raise InputError(
+            f"There is no setting {key!r}. " + (f"Did you mean {near[0]}?" if near else "See --help.")
+        )
+    if key.startswith("scenario.") and schema is EvaluateConfig and "scenario" not in keys:
+        raise InputError(f"{key} needs scenario=NAME beside it, to say which scenario it changes.")
+    if "${" in value:
+        raise InputError(f"{override!r} holds an interpolation. Give the value itself.")
+    if "," in value and value[0] not in "['\"":
+        raise InputError(f"{override!r} holds several values. Write a list as {key}=[{value}].")
+    if not value.isascii() and value[0] not in "'\"":
+        raise InputError(f"Quote a value that is not ASCII: \"{key}='{value}'\".")
+    if choices := _group_choices(key):
+        require_choice(key, value, choices)
+
+
+def _explained(error: BaseException) -> str:
+    cause = error.__cause__ or error
+    lines = dict.fromkeys(str(one).splitlines()[0].rstrip(".") for one in (error, cause) if str(one))
+    return f"Bad setting. {': '.join(lines)}."
+
+
+def _defaults(schema: type) -> dict[str, Any]:
+    def flattened(values: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+        for name, value in values.items():
+            if isinstance(value, dict):
+                yield from flattened(value, f"{prefix}{name}.")
+            else:
+                yield (prefix.rstrip(".") if prefix + name in _SET_BY_GROUP else prefix + name), value
+
+    example = EvaluateConfig(scenario=Scenario()) if schema is EvaluateConfig else schema()
+    return dict(flattened(asdict(example), ""))
+
+
+def _group_choices(key: str) -> list[str]:
+    group = files(_CONFIGS) / key
+    return sorted(option.name.removesuffix(".yaml") for option in group.iterdir()) if group.is_dir() else []
+
+
+def _group_choices_or(key: str, default: object) -> str:
+    if isinstance(default, list):
+        return ",".join(default).join("[]")
+    return "|".join(_group_choices(key)) or ("auto" if default is None else str(default))

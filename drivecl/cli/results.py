@@ -1,0 +1,156 @@
+"""Each result as a JSON object and as text for the terminal."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from rich import box
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from drivecl.metrics.scores import Outcome, by_lane, by_scenario, by_weather, rms, score
+from drivecl.metrics.verdict import Verdict
+from drivecl.report.wording import score_cells, score_rows, verdict_sentence
+
+if TYPE_CHECKING:
+    from drivecl.workflows.demo import DemoResult
+    from drivecl.workflows.evaluate import Comparison
+    from drivecl.workflows.open_loop import OpenLoopScore
+
+_VERDICT_STYLES = {"regression": "bold red", "inconclusive": "bold yellow", "improved": "bold green"}
+_MAX_DOUBTS_SHOWN = 10
+
+
+class Result(NamedTuple):
+    json: dict[str, Any]
+    shown: list[RenderableType]
+    exit_status: int = 0
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]] = (), text_columns: int = 1) -> Table:
+    """The first `text_columns` align left, and the numbers after them right."""
+    shown = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False)
+    for position, column in enumerate(columns):
+        shown.add_column(
+            Text(column), justify="left" if position < text_columns else "right", overflow="fold"
+        )
+    for row in rows:
+        shown.add_row(*(Text(str(cell)) for cell in row))
+    return shown
+
+
+def evaluation_result(name: str, outcomes: Sequence[Outcome]) -> Result:
+    return Result(_evaluation_json(name, outcomes), _score_tables([(name, outcomes)]))
+
+
+def comparison_result(old_name: str, new_name: str, comparison: "Comparison") -> Result:
+    sides = {
+        "before": _evaluation_json(old_name, comparison.old),
+        "after": _evaluation_json(new_name, comparison.new),
+    }
+    tables = _score_tables([(old_name, comparison.old), (new_name, comparison.new)])
+    return _with_verdict(sides, tables, comparison.verdict)
+
+
+def demo_result(demo: "DemoResult") -> Result:
+    compared = comparison_result("base", "fixed", demo.comparison)
+    errors = {
+        fidelity.weather: dict(
+            zip(("frame_error", "cone_error"), fidelity.errors(fidelity.generated), strict=True)
+        )
+        for fidelity in demo.fidelities
+    }
+    report = str(demo.report.resolve())
+    return Result(
+        {**compared.json, "generated": errors, "report": report}, [*compared.shown, Text(f"Report: {report}")]
+    )
+
+
+def open_loop_result(name: str, scores: Mapping[str, "OpenLoopScore"]) -> Result:
+    sessions = {
+        session: {
+            "frames": len(one.labels),
+            "rmse": one.rmse,
+            "straight_rmse": one.straight_rmse,
+            "measure": one.measure,
+        }
+        for session, one in scores.items()
+    }
+    pooled = {
+        "rmse": rms(np.concatenate([one.errors.errors for one in scores.values()])),
+        "straight_rmse": rms(np.concatenate([one.labels for one in scores.values()])),
+    }
+    rows = (
+        (session, one.measure, len(one.labels), f"{one.rmse:.4f}", f"{one.straight_rmse:.4f}")
+        for session, one in scores.items()
+    )
+    shown = table(("session", "measure", "frames", "RMSE", "always straight"), rows, text_columns=2)
+    title = Text(f"{name}, open loop: nothing drove. Errors are in the sessions' steering unit.")
+    return Result({"model": name, **pooled, "sessions": sessions}, [title, shown])
+
+
+def open_loop_comparison_result(old: Result, new: Result, verdict: Verdict) -> Result:
+    return _with_verdict({"before": old.json, "after": new.json}, [*old.shown, *new.shown], verdict)
+
+
+def _with_verdict(sides: dict[str, Any], shown: list[RenderableType], verdict: Verdict) -> Result:
+    sentence = verdict_sentence(verdict)
+    json = {
+        "verdict": verdict.word,
+        "summary": sentence,
+        "regressions": list(map(str, verdict.regressions)),
+        "improvements": list(map(str, verdict.improvements)),
+        "doubts": verdict.doubts,
+        **sides,
+    }
+    lines = [Text(sentence, _VERDICT_STYLES.get(verdict.word, "bold"))]
+    lines += [Text(f"  {doubt}") for doubt in verdict.doubts[:_MAX_DOUBTS_SHOWN]]
+    if len(verdict.doubts) > _MAX_DOUBTS_SHOWN:
+        lines.append(Text(f"  and {len(verdict.doubts) - _MAX_DOUBTS_SHOWN} more, which --json lists"))
+    return Result(json, [*shown, *lines], exit_status=1 if verdict.regressions else 0)
+
+
+def _evaluation_json(name: str, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    def scores(groups: Mapping[str, Sequence[Outcome]]) -> dict[str, Any]:
+        return {title: asdict(score(drives)) for title, drives in groups.items()}
+
+    scenarios = {
+        scenario: {
+            **asdict(score(drives)),
+            "weathers": scores(by_weather(drives)),
+            "lanes": scores(by_lane(drives)),
+        }
+        for scenario, drives in by_scenario(outcomes).items()
+    }
+    return {"model": name, "roads": outcomes[0].plan.roads, "scenarios": scenarios}
+
+
+def _score_tables(models: Sequence[tuple[str, Sequence[Outcome]]]) -> list[RenderableType]:
+    rows = list(zip(*(score_rows(outcomes) for _, outcomes in models), strict=True))
+    columns = list(score_cells(rows[0][0][2]))
+    shown = table(
+        [
+            "",
+            *(
+                f"{name if column == columns[0] else ''}\n{column}"
+                for name, _ in models
+                for column in columns
+            ),
+        ]
+    )
+    for row in rows:
+        title, total, _ = row[0]
+        cells = (
+            Text(cell, "red" if result.d == "H" else "")
+            for _, _, result in row
+            for cell in score_cells(result).values()
+        )
+        shown.add_row(title if total else f"  {title}", *cells, style="bold" if total else None)
+    warnings = [
+        Text(f"Seen roads: {name} trained on {seen} of these {len(outcomes)}.", "yellow")
+        for name, outcomes in models
+        if (seen := sum(outcome.seen for outcome in outcomes))
+    ]
+    return [shown, *warnings]

@@ -1,0 +1,86 @@
+"""The one training loop, for a first training and for a retraining with replay."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from drivecl.arrays import Floats, Indices, Pixels
+from drivecl.errors import DriveclError
+from drivecl.learning.frames import FrameSet
+from drivecl.learning.hardware import device, mixed_precision
+from drivecl.learning.pilotnet import PilotNet
+from drivecl.learning.settings import TrainSettings
+from drivecl.progress import track
+
+_WARM_UP_SHARE = 0.05
+_WEIGHT_DECAY = 0.01
+_MAX_GRADIENT_NORM = 1.0
+_BRIGHTNESS_SPREAD = 0.15
+_SHAKE_SPREAD_PX = (2.0, 4.0)  # down, right
+_STEERING_SCALES_PER_PX = 0.02
+# Errors beyond this many steering scales count linearly, so that a wild new session cannot drown the memory.
+_HUBER_BETA = 0.5
+
+
+class Draw(NamedTuple):
+    """Every batch takes `per_batch` frames from among `numbers`."""
+
+    numbers: Indices
+    per_batch: int
+
+
+def fit(
+    network: PilotNet,
+    frames: FrameSet,
+    draws: Sequence[Draw],
+    settings: TrainSettings,
+    seed: int,
+    description: str,
+) -> None:
+    rng = np.random.default_rng(seed)
+    scale = float(network.steering_scale)
+    # A simulated session has side views with exact labels, which a guessed nudge would only blur.
+    shaken = network.rig.degrees_per_unit is None
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
+    for update in track(range(settings.updates), description, settings.updates):
+        done = (update + 0.5) / settings.updates
+        rate_share = min(1.0, done / _WARM_UP_SHARE) * (1 + math.cos(math.pi * done)) / 2
+        optimiser.param_groups[0]["lr"] = settings.learning_rate * rate_share
+
+        batch = np.concatenate([rng.choice(draw.numbers, draw.per_batch) for draw in draws])
+        pixels, targets = frames.pixels(batch), frames.labels[batch] / scale
+        if shaken:
+            pixels, targets = shake(pixels, targets, rng)
+        brightness = np.exp(rng.normal(0, _BRIGHTNESS_SPREAD, (len(batch), 1, 1, 1)))
+        with mixed_precision():
+            steering = network.steer(network.features(_tensor(pixels) * _tensor(brightness)))
+        loss = functional.smooth_l1_loss(steering / scale, _tensor(targets), beta=_HUBER_BETA)
+        if not loss.isfinite():
+            raise DriveclError(f"Training diverged at update {update}. Lower the learning rate.")
+
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
+        optimiser.step()
+
+
+def shake(pixels: Pixels, targets: Floats, rng: np.random.Generator) -> tuple[Pixels, Floats]:
+    """Slide each frame a few pixels, so that a short recording is not memorised, and steer after the road."""
+    _, height_px, width_px, _ = pixels.shape
+    slides_px = np.rint(rng.normal(0, _SHAKE_SPREAD_PX, (len(pixels), 2))).astype(int)
+    slid = [
+        frame.take(np.arange(height_px) - down_px, 0, mode="clip").take(
+            np.arange(width_px) - right_px, 1, mode="clip"
+        )
+        for frame, (down_px, right_px) in zip(pixels, slides_px, strict=True)
+    ]
+    return np.stack(slid), targets + _STEERING_SCALES_PER_PX * slides_px[:, 1]
+
+
+def _tensor(values: Floats | Pixels) -> Tensor:
+    return torch.from_numpy(values).float().to(device())

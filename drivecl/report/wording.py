@@ -1,0 +1,44 @@
+"""Results in words, for the terminal and the report alike."""
+
+from collections.abc import Iterator, Sequence
+
+from drivecl.metrics.scores import Outcome, Score, by_lane, by_scenario, by_weather, score
+from drivecl.metrics.verdict import Change, Verdict
+
+
+def verdict_sentence(verdict: Verdict) -> str:
+    gains = f" Better: {_listed(verdict.improvements)}." if verdict.improvements else ""
+    if verdict.regressions:
+        return f"Regression. Worse: {_listed(verdict.regressions)}.{gains}"
+    if verdict.doubts:
+        return f"Inconclusive: {len(verdict.doubts)} result(s) got worse, short of significance.{gains}"
+    return f"Improved, with no regression found.{gains}" if gains else "No significant change."
+
+
+def _listed(changes: Sequence[Change]) -> str:
+    """A scenario's pooled change speaks for the same change in its weathers."""
+    pooled = {(change.where, change.measure) for change in changes if change.weather is None}
+    return "; ".join(
+        str(change)
+        for change in changes
+        if not change.weather or (change.where, change.measure) not in pooled
+    )
+
+
+def score_rows(outcomes: Sequence[Outcome]) -> Iterator[tuple[str, bool, Score]]:
+    """(title, whether it is a scenario's total, score) for each scenario, then its lanes and weathers."""
+    for scenario, drives in by_scenario(outcomes).items():
+        yield scenario, True, score(drives)
+        for suffix, groups in ((" lane", by_lane(drives)), ("", by_weather(drives))):
+            if len(groups) > 1:
+                yield from ((f"{name}{suffix}", False, score(group)) for name, group in groups.items())
+
+
+def score_cells(result: Score) -> dict[str, str]:
+    return {
+        "failed": f"{result.failed_drives}/{result.drives}",
+        "diseng.": str(result.disengagements),
+        "d": result.d,
+        "p_sm": "-" if result.p_sm is None else f"{result.p_sm:.3f}",
+        "autonomy": f"{result.autonomy:.0%}",
+    }

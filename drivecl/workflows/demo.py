@@ -1,0 +1,87 @@
+"""`demo`: the whole loop. A rerun keeps the steps that were finished with the same settings."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from drivecl.errors import InputError
+from drivecl.metrics.fidelity import Fidelity
+from drivecl.progress import notice
+from drivecl.report.page import demo_report
+from drivecl.store.workspace import Workspace
+from drivecl.workflows.capture import capture
+from drivecl.workflows.evaluate import Comparison, compare
+from drivecl.workflows.fidelity import measure_fidelity
+from drivecl.workflows.record import record
+from drivecl.workflows.recorder import simulator_for
+from drivecl.workflows.settings import DemoConfig
+from drivecl.workflows.train import retrain, train, translator_for
+
+
+@dataclass(frozen=True)
+class DemoResult:
+    comparison: Comparison
+    fidelities: list[Fidelity]
+    report: Path
+
+
+def demo(workspace: Workspace, config: DemoConfig) -> DemoResult:
+    done = _finished_steps(workspace, config)
+
+    def due(name: str, number: int, title: str) -> bool:
+        notice(f"{number}/5 {title}{f' (keeping {name})' if name in done else ''}", style="bold")
+        return name not in done
+
+    if due("normal", 1, "The scripted expert drives normal roads"):
+        record(workspace, "normal", config.recording(), keep_partial=False)
+    if due("base", 2, "PilotNet learns from it, and keeps a small memory"):
+        train(workspace, "base", ["normal"], config.training())
+    if due("correction", 3, "At roadworks, the expert takes over once"):
+        capture(workspace, "base", "correction", config.capturing())
+    if due("fixed", 4, "Retrain on the correction, its weather copies and the memory"):
+        retrain(workspace, "base", "fixed", ["correction"], config.retraining())
+    notice("5/5 Both models drive the same unseen roads", style="bold")
+    comparison = compare(workspace, "base", "fixed", config.evaluating())
+
+    base, correction = workspace.model("base"), workspace.session("correction")
+    translator, (source,) = translator_for(workspace, base, config.retraining()), correction.weathers
+    fidelities = [
+        measure_fidelity(
+            simulator_for(base), correction, weather, translator.between(correction, source, weather)
+        )
+        for weather in translator.weathers
+        if weather != source
+    ]
+    report = workspace.reports / "demo.html"
+    with workspace.new_file(report) as staged:
+        page = demo_report(
+            base, workspace.model("fixed"), comparison.old, comparison.new, comparison.verdict, fidelities
+        )
+        staged.write_text(page, encoding="utf-8")
+    return DemoResult(comparison, fidelities, report)
+
+
+def _finished_steps(workspace: Workspace, config: DemoConfig) -> list[str]:
+    """The leading steps that an earlier run left. Anything else under these names is the user's."""
+    steps = {
+        "normal": config.recording(),
+        "base": config.training(),
+        "correction": config.capturing(),
+        "fixed": config.retraining(),
+    }
+    done: list[str] = []
+    for position, (name, settings) in enumerate(steps.items()):
+        if workspace.is_model(name):
+            model = workspace.model(name).info
+            same = model.config == asdict(settings) and all(workspace.find(note) for note in model.sessions)
+        elif workspace.is_session(name):
+            session = workspace.session(name).info
+            same = session.config == asdict(settings) and session.finished
+        else:
+            continue
+        if not same or len(done) < position:
+            raise InputError(
+                f"{name!r} in {workspace.root} was not made by a demo with these settings. "
+                "Remove it, or give the demo a folder of its own with -w."
+            )
+        done.append(name)
+    return done

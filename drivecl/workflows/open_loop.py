@@ -1,0 +1,79 @@
+"""`evaluate --on` and `compare --on`: steering error on recorded frames. Nothing drives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from drivecl.arrays import Floats, Indices
+from drivecl.errors import InputError
+from drivecl.learning.pilotnet import PilotNet
+from drivecl.metrics.scores import rms
+from drivecl.metrics.verdict import OpenLoopErrors, Verdict, open_loop_verdict
+from drivecl.store.model import Model
+from drivecl.store.session import Session
+from drivecl.store.workspace import Workspace
+from drivecl.workflows.inputs import open_sessions
+
+_BLOCK_S = 2.0
+_BATCH = 100
+
+
+@dataclass(frozen=True)
+class OpenLoopScore:
+    labels: Floats
+    errors: OpenLoopErrors
+    measure: str  # "held-out error", "training error", or "error" on a whole session that the model never met
+
+    @property
+    def rmse(self) -> float:
+        return rms(self.errors.errors)
+
+    @property
+    def straight_rmse(self) -> float:
+        return rms(self.labels)
+
+
+def evaluate_on(workspace: Workspace, name: str, session_names: Sequence[str]) -> dict[str, OpenLoopScore]:
+    model = workspace.model(name)
+    sessions, network = open_sessions(workspace, session_names, model), PilotNet.load(model)
+    return {session.name: _score(model, network, session) for session in sessions}
+
+
+def compare_on(
+    workspace: Workspace, old_name: str, new_name: str, session_names: Sequence[str]
+) -> tuple[dict[str, OpenLoopScore], dict[str, OpenLoopScore], Verdict]:
+    old, new = (evaluate_on(workspace, name, session_names) for name in (old_name, new_name))
+    old_errors, new_errors = ({name: score.errors for name, score in scores.items()} for scores in (old, new))
+    return old, new, open_loop_verdict(old_errors, new_errors)
+
+
+def _score(model: Model, network: PilotNet, session: Session) -> OpenLoopScore:
+    index = session.index
+    scored = session.usable & index["centre"]
+    if (scored & index["held_out"]).any():
+        scored, measure = scored & index["held_out"], "held-out error"
+    else:
+        learned = {origin for note in model.info.sessions for origin in note.origins}
+        measure = "training error" if any(drive.origin in learned for drive in session.drives) else "error"
+    if np.ptp(index["label"][session.usable & index["centre"]]) == 0:
+        raise InputError(f"Every label in {session.name} is the same, so a score on it would mean nothing.")
+    positions = np.flatnonzero(scored)
+    batches = (positions[start : start + _BATCH] for start in range(0, len(positions), _BATCH))
+    steering = np.concatenate([network.predict(session.images(batch)) for batch in batches])
+    rows = index[positions]
+    return OpenLoopScore(
+        rows["label"],
+        OpenLoopErrors(steering - rows["label"], _blocks(rows["drive"], rows["time_s"])),
+        measure,
+    )
+
+
+def _blocks(drives: Indices, times_s: Floats) -> Indices:
+    """Number the stretches of at most two seconds that the frames fall into."""
+    blocks, block, drive, start_s = np.empty(len(drives), np.int64), -1, -1, 0.0
+    for number, (row_drive, time_s) in enumerate(zip(drives, times_s, strict=True)):
+        if row_drive != drive or time_s - start_s >= _BLOCK_S:
+            block, drive, start_s = block + 1, row_drive, time_s
+        blocks[number] = block
+    return blocks

@@ -1,0 +1,81 @@
+"""Find the CycleGAN between two weathers: a stored one, or one trained now and stored."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from drivecl.arrays import Pixels
+from drivecl.errors import InputError
+from drivecl.learning.cyclegan import FORMAT_VERSION, CycleGan, shrink, train_cyclegan
+from drivecl.learning.frames import trainable
+from drivecl.learning.settings import CycleGanSettings
+from drivecl.store.model import SessionNote
+from drivecl.store.session import Session
+from drivecl.store.workspace import Workspace
+
+_FRAMES_PER_WEATHER = 600
+_MIN_FRAMES_PER_WEATHER = 8
+
+
+class WeatherTranslator:
+    """It learns from the sessions that `like` describes. Where those were removed, `memory` stands in."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        like: Sequence[SessionNote],
+        settings: CycleGanSettings,
+        seed: int,
+        memory: Session | None = None,
+    ) -> None:
+        self._workspace, self._settings, self._seed, self._memory = workspace, settings, seed, memory
+        self._like = [note for note in like if not note.generated]
+        self.weathers = list(dict.fromkeys(weather for note in self._like for weather in note.weathers))
+
+    def between(self, session: Session, source: str, target: str) -> CycleGan:
+        # Both sides come from the same sessions where possible. If only one side showed a correction's
+        # cones, the generator would be rewarded for hiding them.
+        targets = [note for note in self._like if target in note.weathers]
+        sources = [note for note in targets if source in note.weathers] or [SessionNote.of(session)]
+        notes = {source: sources, target: targets}
+        path = self._path({weather: [note.uid for note in side] for weather, side in notes.items()})
+        if not path.exists():
+            sides = {weather: self._at_hand(side) for weather, side in notes.items()}
+            path = self._path({weather: [one.info.uid for one in side] for weather, side in sides.items()})
+            if not path.exists():
+                self._train(sides, path)
+        return CycleGan.load(path, self._settings.generator)
+
+    def _path(self, uids_by_weather: dict[str, list[str]]) -> Path:
+        data = [(weather, sorted(uids)) for weather, uids in uids_by_weather.items()]
+        key = json.dumps([FORMAT_VERSION, data, asdict(self._settings), self._seed], sort_keys=True)
+        return self._workspace.generators / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.safetensors"
+
+    def _at_hand(self, notes: list[SessionNote]) -> list[Session]:
+        sessions = (self._workspace.find(note) or self._memory for note in notes)
+        return list(dict.fromkeys(session for session in sessions if session))
+
+    def _train(self, sides: dict[str, list[Session]], path: Path) -> None:
+        source, target = (self._sample(weather, sessions) for weather, sessions in sides.items())
+        gan = train_cyclegan(source, target, self._settings, self._seed, f"CycleGAN {' to '.join(sides)}")
+        with self._workspace.new_file(path) as staged:
+            gan.save(staged)
+
+    def _sample(self, weather: str, sessions: list[Session]) -> Pixels:
+        candidates = [
+            (session, position)
+            for session in sessions
+            for position in np.intersect1d(trainable(session), session.recorded_in(weather))
+        ]
+        if len(candidates) < _MIN_FRAMES_PER_WEATHER:
+            raise InputError(
+                f"CycleGAN needs {_MIN_FRAMES_PER_WEATHER} real frames in {weather}, and its sessions and "
+                f"memory hold {len(candidates)}. Record that weather, or retrain with augment=false."
+            )
+        chosen = np.random.default_rng(self._seed).permutation(len(candidates))[:_FRAMES_PER_WEATHER]
+        frames = (session.images([position]) for session, position in (candidates[row] for row in chosen))
+        return np.concatenate([shrink(frame, self._settings.training_width_px) for frame in frames])

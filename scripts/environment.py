@@ -1,0 +1,28 @@
+"""Make the project's `.venv`, with the standard library alone."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+
+
+def install(requirement: str) -> None:
+    """Install `.` or `.[extra]` in editable mode, unless that was done since pyproject.toml last changed."""
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"drivecl needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+    digest = hashlib.sha256(f"{ROOT}{requirement}".encode() + (ROOT / "pyproject.toml").read_bytes())
+    stamp = VENV / f"installed-{digest.hexdigest()[:16]}"
+    if stamp.exists():
+        return
+    print(f"Installing drivecl into {VENV}. The first time takes a few minutes.", file=sys.stderr)
+    venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    command = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "--editable", requirement]
+    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode:
+        sys.exit("pip could not install drivecl. Its message is above.")
+    stamp.touch()

@@ -1,0 +1,92 @@
+import subprocess
+import sys
+from importlib.resources import files
+
+import pytest
+
+from drivecl.cli.config import compose
+from drivecl.cli.main import run
+from drivecl.learning.settings import GENERATORS, MEMORY_METHODS
+from drivecl.workflows.settings import RecordConfig, RetrainConfig
+from drivecl.world.scenarios import SCENARIOS
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("fly", "No such command"),
+        ("record", "session"),
+        ("record s weathr=fog", "Did you mean weather"),
+        ("record s weather=snow", "snow"),
+        ("record s weather=day,fog", "weather=[day,fog]"),
+        ("record s drives=0", "drives must be"),
+        ("record s drives=many", "many"),
+        ("record s noise_deg=nan", "noise_deg"),
+        ("record s seed=-1", "seed"),
+        ("record s scenario=../x", "construction, normal"),
+        ("record s driver=${oc.env:HOME}", "interpolation"),
+        ("record s stray", "key=value"),
+        ("record ../s", "cannot be a name"),
+        ("train m", "session"),
+        ("train m seed=1", "at least one session"),
+        ("train m absent", "absent"),
+        ("train m s memory.bins=4", "odd"),
+        ("retrain m n s memory.budget=0", "memory.budget"),
+        ("evaluate m scenario.speed_mps=20", "scenario=NAME"),
+        ("evaluate m --on s drives=3", "nothing drives"),
+        ("demo weather=[]", "weather"),
+        ("show absent", "absent"),
+    ],
+)
+def test_bad_input_exits_with_2_names_the_cause_and_writes_nothing(cli, workspace, command, cause):
+    assert cause in cli(*command.split(), status=2)["error"]
+    assert workspace.session_names() == workspace.model_names() == []
+
+
+@pytest.mark.parametrize(
+    ("command", "schema", "group", "field", "names"),
+    [
+        ("record", RecordConfig, "scenario", "name", SCENARIOS),
+        ("retrain", RetrainConfig, "memory", "method", MEMORY_METHODS),
+        ("retrain", RetrainConfig, "cyclegan", "generator", GENERATORS),
+    ],
+)
+def test_config_groups_and_code_offer_the_same_choices(command, schema, group, field, names):
+    assert {path.name for path in (files("drivecl.configs") / group).iterdir()} == {
+        f"{name}.yaml" for name in names
+    }
+    for name in names:
+        assert getattr(getattr(compose(command, schema, [f"{group}={name}"]), group), field) == name
+
+
+def test_remove_needs_consent_and_takes_the_cache_too(tiny_loop, cli):
+    assert "--yes" in cli("remove", "normal", status=2)["error"]
+    assert (tiny_loop.cache / "normal").exists()
+    for name in ("normal", "base"):
+        cli("remove", name, "--yes")
+    assert not (tiny_loop.cache / "normal").exists()
+    assert (tiny_loop.session_names(), tiny_loop.model_names()) == (["correction"], [])
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("list", "memory of 60 images"),
+        ("show normal", "day, evening"),
+        ("show base", "learned from"),
+        ("evaluate base drives=2 roads=recording", "Seen roads"),
+        ("compare base base --on normal", "No significant change"),
+        ("retrain --help", "memory.budget=auto"),
+    ],
+)
+def test_text_output(tiny_loop, capsys, command, expected):
+    assert run([*command.split(), "-w", str(tiny_loop.root)]) == 0
+    assert expected in capsys.readouterr().out
+
+
+def test_list_loads_neither_torch_nor_numba(tiny_loop):
+    code = (
+        "import sys; from drivecl.cli.main import run; status = run(['list', '-w', sys.argv[1]]);"
+        "sys.exit(status or 'torch' in sys.modules or 'numba' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code, tiny_loop.root]).returncode == 0

@@ -1,0 +1,96 @@
+import json
+import os
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from drivecl.cli.main import run
+from drivecl.metrics.judge import Event
+from drivecl.metrics.scores import Disengagement, Outcome
+from drivecl.sim.builtin import BuiltinSimulator
+from drivecl.sim.camera import Camera
+from drivecl.store.workspace import Workspace
+from drivecl.world.course import DrivePlan, build_course
+from drivecl.world.expert import car_on_path
+from drivecl.world.scenarios import Scenario
+
+
+@pytest.fixture(scope="session")
+def recordings():
+    root = os.environ.get("DRIVECL_TEST_DATA")
+    if not root:
+        pytest.skip("set DRIVECL_TEST_DATA to a folder whose recordings/ holds the real Udacity recordings")
+    return Path(root) / "recordings"
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "work space")
+
+
+@pytest.fixture
+def cli(workspace, capsys):
+    """Run a command in the test's workspace with --json, check its status, and return the object."""
+
+    def call(*arguments, status=0):
+        found = run([*map(str, arguments), "-w", str(workspace.root), "--json"])
+        printed = json.loads(capsys.readouterr().out)
+        assert found == status, printed
+        return printed
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def _tiny_loop(tmp_path_factory):
+    root = tmp_path_factory.mktemp("tiny")
+    for command in (
+        "record normal drives=4 weather=[day,evening] scenario.length_m=90",
+        "train base normal train.updates=30 memory.budget=60",
+        "capture base correction side_views_every=30",
+    ):
+        assert run([*command.split(), "-w", str(root)]) == 0
+    return root
+
+
+@pytest.fixture
+def tiny_loop(_tiny_loop, workspace):
+    """A workspace with `normal`, a barely trained `base`, and its `correction`."""
+    shutil.copytree(_tiny_loop, workspace.root)
+    return workspace
+
+
+@pytest.fixture(scope="session")
+def course():
+    def build(scenario="construction", weather="day", lane="left", number=0):
+        return build_course(DrivePlan(Scenario(scenario), weather, lane, "dev", 0, number))
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def taper_view(course):
+    """The frame from 10 m before a taper's first cone."""
+
+    def look(weather="day", number=0, camera=None):
+        taper = course(weather=weather, number=number)
+        simulator = BuiltinSimulator(camera or Camera())
+        simulator.load(0, taper.scene)
+        pose = car_on_path(taper, taper.zone.taper_start_m - 10).pose
+        return SimpleNamespace(frame=simulator.look([(0, pose)])[0], course=taper, pose=pose)
+
+    return look
+
+
+@pytest.fixture(scope="session")
+def outcome():
+    def build(plan, failed=False, steering_deg=None):
+        steering_deg = np.zeros(60) if steering_deg is None else steering_deg
+        flat = np.zeros_like(steering_deg)
+        events = (Disengagement(20, Event.OUT_OF_LANE),) if failed else ()
+        return Outcome(plan, False, steering_deg, flat, 20 + np.arange(len(flat)) / 2, flat, events)
+
+    return build

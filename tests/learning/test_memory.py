@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+import torch
+
+from drivecl.learning.frames import FrameSet
+from drivecl.learning.memory import SELECTORS, choose_memory, origin_quotas
+from drivecl.learning.pilotnet import PilotNet
+from drivecl.selection import select, steering_bins, tf_idf
+
+
+@pytest.mark.parametrize(
+    ("budget", "first", "corrections", "quotas"),
+    [
+        (51, 1000, [], [51]),
+        (51, 1000, [500], [26, 25]),
+        (100, 1000, [500, 500], [50, 25, 25]),
+        (100, 1000, [10, 500], [50, 10, 40]),
+        (100, 1000, [10], [90, 10]),
+        (100, 20, [500], [20, 80]),
+        (1, 1000, [500], [1, 0]),
+    ],
+)
+def test_the_first_training_keeps_half_and_unused_places_pass_on(budget, first, corrections, quotas):
+    assert origin_quotas(budget, first, corrections) == quotas
+
+
+@pytest.mark.parametrize("method", SELECTORS)
+def test_every_selector_fills_the_budget_from_training_frames_alone(tiny_loop, method):
+    normal = tiny_loop.session("normal")
+    frames = FrameSet(tiny_loop, [normal, tiny_loop.session("correction")])
+    kept = choose_memory(PilotNet.load(tiny_loop.model("base")), frames, [normal.info.uid], method, 41, 11, 0)
+    assert len(set(kept)) == 41
+    assert np.bincount(frames.owners[kept]).tolist() == [21, 20]
+    assert normal.index["train"][frames.positions[frames.owners == 0]].all()
+    assert normal.index["held_out"].any()
+
+
+def test_paper_is_tf_idf_and_square_roots_with_equal_shares(tiny_loop, monkeypatch):
+    monkeypatch.setattr(
+        "drivecl.learning.memory.mixed_precision", lambda: torch.autocast("cpu", enabled=False)
+    )
+    normal, network = tiny_loop.session("normal"), PilotNet.load(tiny_loop.model("base"))
+    frames = FrameSet(tiny_loop, [normal])
+    with torch.inference_mode():
+        pixels = torch.from_numpy(normal.images(frames.positions)).to(network.steering_scale.device)
+        scores = tf_idf(network.features(pixels).cpu().numpy())
+    expected = select(scores, 15, partitions=steering_bins(frames.labels, 5))
+    assert choose_memory(network, frames, [normal.info.uid], "paper", 15, 5, 0).tolist() == expected.tolist()

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+import torch
+
+from drivecl.errors import DriveclError
+from drivecl.learning.pilotnet import PilotNet
+from drivecl.learning.training import shake
+from drivecl.store.records import Rig
+
+RIG = Rig("test", 320, 160, 60, 25, "turns", None)
+FRAMES = np.random.default_rng(0).integers(0, 256, (3, 160, 320, 3), np.uint8)
+
+
+def test_it_has_the_papers_parameter_count():
+    assert sum(parameter.numel() for parameter in PilotNet(RIG).parameters()) == 252_219
+
+
+def test_it_takes_raw_frames_and_sees_only_the_crop():
+    network = PilotNet(RIG)
+    outside, inside = FRAMES.copy(), FRAMES.copy()
+    outside[:, :60] = outside[:, 135:] = inside[:, 60:70] = 0
+    assert np.array_equal(network.predict(FRAMES), network.predict(outside))
+    assert not np.array_equal(network.predict(FRAMES), network.predict(inside))
+
+
+def test_steering_is_float32_under_mixed_precision():
+    network = PilotNet(RIG).cpu()
+    with torch.autocast("cpu", torch.bfloat16):
+        steering = network(torch.from_numpy(FRAMES))
+    assert not torch.equal(steering, steering.bfloat16().float())
+
+
+def test_nan_steering_is_an_error():
+    with pytest.raises(DriveclError, match="not a number"):
+        PilotNet(RIG, steering_scale=float("nan")).predict(FRAMES)
+
+
+def test_a_shaken_label_follows_the_picture():
+    pixels = np.zeros((50, 66, 200, 3), np.uint8)
+    pixels[:, :, 100] = 255
+    shaken, targets = shake(pixels, np.zeros(50), np.random.default_rng(0))
+    slides_px = shaken[:, 0, :, 0].argmax(axis=1) - 100
+    assert slides_px.std() > 2
+    assert targets == pytest.approx(0.02 * slides_px)

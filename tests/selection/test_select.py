@@ -1,0 +1,129 @@
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from scipy.spatial.distance import cdist
+
+from drivecl.errors import InputError
+from drivecl.selection import select, share_out, steering_bins, tf_idf
+
+VALUES = {
+    "feature": lambda rows, subset: np.sqrt(rows[subset].sum(axis=0)).sum(),
+    "facility": lambda rows, subset: -cdist(rows, rows[subset]).min(axis=1).mean(),
+    "location": lambda rows, subset: rows[subset].max(axis=0).sum(),
+}
+
+
+def plain_greedy(rows, budget, objective, parts=None, diversity=0.0):
+    """Eq. 9 as written: try every item, and take the first of the best."""
+
+    def value(subset):
+        reward = np.sqrt(np.bincount(parts[subset])).sum() if diversity else 0.0
+        return VALUES[objective](rows.astype(float), subset) + diversity * reward
+
+    picks = []
+    for _ in range(min(budget, len(rows))):
+        values = np.array([-np.inf if item in picks else value([*picks, item]) for item in range(len(rows))])
+        picks.append(int(np.argmax(values >= values.max() - 1e-10)))
+    return picks
+
+
+@pytest.mark.parametrize("objective", VALUES)
+@settings(deadline=None, derandomize=True, max_examples=150)
+@given(
+    rows=arrays(int, array_shapes(min_dims=2, max_dims=2, max_side=12), elements=st.integers(0, 3)),
+    budget=st.integers(0, 14),
+    diversity=st.sampled_from([0.0, 0.3, 5.0]),
+)
+def test_lazy_equals_plain_among_ties_zeros_and_duplicates(objective, rows, budget, diversity):
+    parts = np.arange(len(rows)) % 3
+    picks = select(rows, budget, objective=objective, partitions=parts, diversity=diversity)
+    assert picks.tolist() == plain_greedy(rows, budget, objective, parts, diversity)
+
+
+@pytest.mark.parametrize("objective", VALUES)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_lazy_equals_plain_on_sparse_activations(objective, dtype):
+    rows = np.maximum(np.random.default_rng(0).normal(size=(150, 37)), 0).astype(dtype)
+    assert select(rows, 30, objective=objective).tolist() == plain_greedy(rows, 30, objective)
+
+
+def test_partitions_are_solved_alone_and_a_short_one_passes_its_share_on():
+    rows, parts = np.random.default_rng(0).random((62, 5)), np.array(["a"] * 30 + ["b"] * 2 + ["c"] * 30)
+    expected = [
+        start + pick
+        for start, size, quota in ((0, 30, 5), (30, 2, 2), (32, 30, 5))
+        for pick in plain_greedy(rows[start : start + size], quota, "feature")
+    ]
+    assert select(rows, 12, partitions=parts).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("shares", "quotas"),
+    [("equal", [20, 0, 20, 20]), ("sqrt", [10, 0, 20, 30]), ("proportional", [4, 0, 17, 39])],
+)
+def test_shares(shares, quotas):
+    assert share_out(60, [100, 0, 400, 900], shares).tolist() == quotas
+
+
+@settings(derandomize=True)
+@given(st.integers(0, 200), st.lists(st.integers(0, 40), max_size=8), st.sampled_from(["equal", "sqrt"]))
+def test_quotas_use_the_budget_and_fit_their_parts(budget, sizes, shares):
+    quotas = share_out(budget, sizes, shares)
+    assert quotas.sum() == min(budget, sum(sizes))
+    assert (quotas <= sizes).all()
+
+
+def test_steering_bins_span_the_labels_with_one_centred_on_zero():
+    assert steering_bins(np.array([-0.5, -0.11, -0.09, 0, 0.09, 0.11, 0.31]), 5).tolist() == [
+        -2,
+        -1,
+        0,
+        0,
+        0,
+        1,
+        2,
+    ]
+    assert steering_bins(np.zeros(2), 5).tolist() == [0, 0]
+
+
+def test_tf_idf_favours_rare_neurons_and_survives_silent_ones():
+    activations = np.array([[2, 3, 0], [2, 0, 0], [2, 0, 0], [2, 0, 0]])
+    assert tf_idf(activations)[0] == pytest.approx([0, 3 * np.log(4), 0], abs=1e-6)
+
+
+def test_k_medoids_allocates_no_square_matrix():
+    rows = np.random.default_rng(0).normal(size=(6000, 2))
+    select(rows[:5], 1, objective="facility")
+    tracemalloc.start()
+    select(rows, 3, objective="facility")
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 200 * len(rows)
+
+
+@pytest.mark.parametrize(
+    ("rows", "arguments", "cause"),
+    [
+        ([[-1.0]], {}, "non-negative"),
+        ([[np.nan]], {"objective": "facility"}, "NaN"),
+        ([1.0], {}, "matrix"),
+        ([[1.0]], {"budget": -1}, "budget"),
+        ([[1.0]], {"budget": 0.5}, "budget"),
+        ([[1.0]], {"objective": "best"}, "objective"),
+        ([[1.0]], {"partitions": [0, 1]}, "one label"),
+    ],
+)
+def test_bad_input_names_its_cause(rows, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        select(rows, **{"budget": 1, **arguments})
+
+
+def test_selection_and_metrics_import_no_torch():
+    code = "import sys, drivecl.selection, drivecl.metrics; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

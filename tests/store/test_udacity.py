@@ -1,0 +1,140 @@
+import shutil
+import zipfile
+from collections import Counter
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from drivecl.errors import InputError
+from drivecl.store.udacity_log import read_rows
+
+STEERING = [0, -0.0858, 8.2e-05, 1, -0.5]
+STAMPS = [f"2020_11_22_18_26_{time}" for time in ("19_500", "19_600", "19_700", "29_000", "29_100")]
+HEADER = "center,left,right,steering,throttle,brake,speed"
+
+
+def log_lines(folder="IMG/", separator=",", decimal=".", quote=""):
+    lines = []
+    for stamp, steering in zip(STAMPS, STEERING, strict=True):
+        paths = [f"{folder}{view}_{stamp}.jpg" for view in ("center", "left", "right")]
+        numbers = [str(number).replace(".", decimal) for number in (steering, 0.25, 0, 12.18)]
+        lines.append(separator.join(f"{quote}{cell}{quote}" for cell in paths + numbers))
+    return lines
+
+
+@pytest.fixture
+def recording(tmp_path):
+    folder = tmp_path / "my drive=1"
+    (folder / "IMG").mkdir(parents=True)
+    for number, stamp in enumerate(STAMPS):
+        for view in ("center", "left", "right"):
+            Image.new("RGB", (320, 160), (50 * number, 0, 0)).save(folder / f"IMG/{view}_{stamp}.jpg")
+    (folder / "driving_log.csv").write_text("\n".join(log_lines()))
+    return folder
+
+
+SAVINGS = {
+    "header": [HEADER, *log_lines(separator=", ")],
+    "windows": log_lines("C:\\Users\\Zoë\\a, b; c\\IMG\\"),
+    "comma locale": log_lines(separator=", ", decimal=","),
+    "comma locale, bare": log_lines(decimal=","),
+    "semicolons": ["sep=;", "My drive;;;", "", HEADER.replace(",", ";"), *log_lines("", ";", ","), ";;;;;;"],
+    "quoted": log_lines(decimal=",", quote='"'),
+    "tabs": log_lines(separator="\t"),
+    "trailing columns": [f"{line},," for line in log_lines()],
+    "pandas index": [f",{HEADER}", *(f"{number},{line}" for number, line in enumerate(log_lines()))],
+    "sorted another way": log_lines()[::-1],
+}
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("cp1252", "\r")])
+def test_logs_as_people_save_them_give_the_same_session(cli, workspace, recording, saving, encoding, newline):
+    (recording / "driving_log.csv").write_bytes(newline.join(SAVINGS[saving]).encode(encoding))
+    assert cli("import", recording, "drive")["skipped"] == {}
+    session = workspace.session("drive")
+    centre = session.index[session.index["centre"]]
+    assert centre["label"].tolist() == STEERING
+    assert centre["drive"].tolist() == [0, 0, 0, 1, 1]
+    assert session.info.hz == pytest.approx(10)
+
+
+@pytest.mark.parametrize("form", ["folder", "log", "zip"])
+def test_images_are_kept_byte_for_byte_and_side_labels_steer_back(cli, workspace, recording, tmp_path, form):
+    packed = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, recording.name)
+    cli("import", {"folder": recording, "log": recording / "driving_log.csv", "zip": packed}[form], "drive")
+    frames, images = zip(*workspace.session("drive").read([9, 10, 11]), strict=True)
+    assert [(frame.view, frame.label, frame.source) for frame in frames] == [
+        ("centre", 1, None),
+        ("left", 1, 9),
+        ("right", 0.8, 9),
+    ]
+    assert images[0] == (recording / f"IMG/center_{STAMPS[3]}.jpg").read_bytes()
+
+
+def test_what_is_skipped_is_counted_by_reason(cli, recording):
+    (recording / f"IMG/center_{STAMPS[0]}.jpg").unlink()
+    (recording / f"IMG/center_{STAMPS[1]}.jpg").write_bytes(b"")
+    (recording / f"IMG/left_{STAMPS[2]}.jpg").unlink()
+    lines = log_lines()
+    (recording / "driving_log.csv").write_text("\n".join([*lines[:4], lines[3], lines[4][:-14]]))
+    imported = cli("import", recording, "drive")
+    assert imported["frames"] == 2
+    reasons = ["missing image", "unreadable image", "missing side image", "duplicate row", "incomplete row"]
+    assert imported["skipped"] == dict.fromkeys(reasons, 1)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "cause"),
+    [
+        ("0,1,0,0,5", "0.0 or 0.1"),
+        ("12.5,0,0,0", "from -1 to 1"),
+        ("nan,0,0,0", "'nan'"),
+        ("0," * 20_000, "longer"),
+    ],
+    ids=["ambiguous", "degrees", "nan", "endless"],
+)
+def test_a_row_that_cannot_be_trusted_is_named(numbers, cause):
+    with pytest.raises(InputError, match=f"log.csv, line 2: .*{cause}"):
+        list(read_rows([log_lines()[0], f"c.jpg,l.jpg,r.jpg,{numbers}"], "log.csv", Counter()))
+
+
+def test_a_header_says_which_column_steers():
+    (row,) = read_rows(["center,speed,steering", "c.jpg,0.9,-0.25"], "log.csv", Counter())
+    assert row.steering == -0.25
+
+
+def test_bad_sources_are_refused_and_leave_nothing(cli, workspace, recording, tmp_path):
+    (tmp_path / "torn.zip").write_bytes(b"PK\x03\x04")
+    with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
+        archive.writestr("a/driving_log.csv", "")
+        archive.writestr("b/driving_log.csv", "")
+    Image.new("L", (5000, 8)).save(recording / f"IMG/center_{STAMPS[4]}.jpg")
+    for source, cause in {
+        tmp_path / "absent": "does not exist",
+        recording / "IMG": "holds no driving_log.csv",
+        recording / f"IMG/center_{STAMPS[0]}.jpg": "has no row",
+        tmp_path / "torn.zip": "Cannot read the zip",
+        tmp_path / "two.zip": "2 logs",
+        recording: "4096 px",
+    }.items():
+        assert cause in cli("import", source, "drive", status=2)["error"]
+    assert workspace.session_names() == []
+
+
+@pytest.mark.parametrize(
+    ("source", "frames", "steering"),
+    [
+        ("udacity_header_relative", 100, (0.031572, -0.0787459, 0.5784606)),
+        ("udacity_windows", 100, (-0.102609, -0.8377869, 0.4069337)),
+        ("udacity_mac", 100, (0.055636, -0.5071321, 0.704538)),
+        ("udacity_linux", 100, (-0.086598, -0.5134141, 0)),
+        ("udacity_lake_large.zip", 2850, (-0.034929, -0.3490566, 0.4056604)),
+        ("udacity_jungle_large", 1600, (0.018656, -1, 1)),
+    ],
+)
+def test_real_recordings(cli, recordings, source, frames, steering):
+    imported = cli("import", recordings / source, "real")
+    assert imported["frames"] == frames
+    assert np.allclose([imported["steering"][key] for key in ("mean", "min", "max")], steering, atol=1e-6)

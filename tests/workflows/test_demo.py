@@ -1,0 +1,42 @@
+from pathlib import Path
+
+SMALL = (
+    "demo",
+    "roads=dev",
+    "weather=[day,fog]",
+    "record_drives=20",
+    "drives=20",
+    "train.updates=700",
+    "retrain.updates=500",
+    "memory.budget=150",
+    "cyclegan.updates=250",
+)
+
+
+def test_a_small_demo_learns_to_drive_then_learns_to_merge_and_resumes(cli, workspace):
+    demo = cli(*SMALL)
+    before, after = (demo[side]["scenarios"] for side in ("before", "after"))
+    assert before["normal"]["failed_drives"] <= 1
+    assert before["construction"]["lanes"]["left"]["failed_drives"] >= 8
+    assert after["normal"]["failed_drives"] <= 1
+    assert after["construction"]["failed_drives"] <= 2
+    assert demo["generated"]["fog"]["frame_error"] < 12
+    assert (workspace.session_names(), workspace.model_names()) == (
+        ["correction", "normal"],
+        ["base", "fixed"],
+    )
+    page = Path(demo["report"]).read_text(encoding="utf-8")
+    assert demo["summary"] in page
+    assert page.count("data:image/png") == 3
+    assert "http" not in page
+
+    fixed = workspace.model("fixed").info
+    cli(*SMALL, "drives=2")
+    assert workspace.model("fixed").info == fixed
+    assert "'base'" in cli(*SMALL, "train.updates=701", status=2)["error"]
+
+
+def test_the_demo_leaves_the_users_own_items_alone(tiny_loop, cli):
+    uid = tiny_loop.session("normal").info.uid
+    assert "'normal'" in cli("demo", status=2)["error"]
+    assert tiny_loop.session("normal").info.uid == uid

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from drivecl.learning.pilotnet import PilotNet
+from drivecl.metrics.scores import score
+from drivecl.sim.builtin import BuiltinSimulator
+from drivecl.sim.camera import Camera
+from drivecl.workflows.evaluate import drive_all
+from drivecl.world.course import LANES, plan_drives
+from drivecl.world.scenarios import Scenario
+
+SCORE_KEYS = {"drives", "failed_drives", "disengagements", "d", "p_sm", "autonomy"}
+
+
+def test_p_sm_is_taken_before_the_steering_lag_and_every_drive_reaches_its_end():
+    steps = iter(range(10_000))
+
+    def jittery_pilot(frames):
+        return np.full(len(frames), 0.02 + (-1) ** next(steps) * 0.15 / 25)
+
+    plans = plan_drives(Scenario(), 4, ["day"], LANES, "dev", 0)
+    outcomes = drive_all(BuiltinSimulator(Camera(32, 32)), jittery_pilot, plans)
+    result = score(outcomes)
+    assert (result.p_sm, result.failed_drives) == (1, 4)
+    assert result.disengagements > 4
+    assert all(outcome.stations_m[-1] > 189 for outcome in outcomes)
+    for outcome in outcomes:
+        resumed = [step + 1 for step, _ in outcome.disengagements if step + 1 < len(outcome.offsets_m)]
+        assert np.abs(outcome.offsets_m[resumed]) == pytest.approx(1.8, abs=0.01)
+
+
+def test_default_scenarios_keys_and_seen_roads(tiny_loop, cli):
+    scenarios = cli("evaluate", "base", "drives=2", "weather=[day,fog]")["scenarios"]
+    assert list(scenarios) == ["normal", "construction"]
+    assert set(scenarios["normal"]) & set(scenarios["normal"]["weathers"]["fog"]) >= SCORE_KEYS
+    assert scenarios["normal"]["seen_drives"] == 0
+    seen = cli("evaluate", "base", "drives=6", "roads=recording", "scenario=normal", "scenario.length_m=30")
+    assert seen["scenarios"]["normal"]["seen_drives"] == 4
+
+
+def test_a_model_compared_with_itself_shows_no_change(tiny_loop, cli):
+    compared = cli("compare", "base", "base", "drives=2")
+    assert (compared["verdict"], compared["regressions"], compared["improvements"]) == ("no change", [], [])
+
+
+def test_open_loop_scores_held_out_centre_frames_and_names_training_error(tiny_loop, cli):
+    normal = tiny_loop.session("normal")
+    held_out = np.flatnonzero(normal.index["held_out"] & normal.index["centre"])
+    labels = normal.index["label"][held_out]
+    errors = PilotNet.load(tiny_loop.model("base")).predict(normal.images(held_out)) - labels
+    scored = cli("evaluate", "base", "--on", "normal")
+    assert (scored["rmse"], scored["straight_rmse"]) == pytest.approx(
+        np.sqrt([np.mean(errors**2), np.mean(labels**2)]), rel=1e-4
+    )
+    cli("retrain", "base", "fixed", "correction", "train.updates=1", "augment=false")
+    sessions = cli("evaluate", "fixed", "--on", "normal", "correction")["sessions"]
+    assert [session["measure"] for session in sessions.values()] == ["held-out error", "training error"]

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from drivecl.learning.pilotnet import PilotNet
+from drivecl.world.course import build_course
+from drivecl.world.expert import expert_steering
+
+
+def labelled_by_expert(session):
+    """Each frame, with the station of its pose and the expert's steering there."""
+    for number, drive in enumerate(session.drives):
+        course = build_course(drive.plan)
+        station_m = course.zone.warning_m if course.zone else course.start_m
+        for frame, _ in session.read(np.flatnonzero(session.index["drive"] == number)):
+            station_m, _ = course.road.locate(frame.pose, station_m)
+            yield frame, course, station_m, expert_steering(course, frame.pose, station_m)
+
+
+def test_labels_are_the_experts_without_the_noise_and_side_views_follow_their_frame(tiny_loop):
+    rows = list(labelled_by_expert(tiny_loop.session("normal")))
+    assert [frame.label for frame, *_ in rows] == pytest.approx([row[-1] for row in rows], abs=1e-3)
+    assert np.std([frame.applied - frame.label for frame, *_ in rows if frame.view == "centre"]) > 0.01
+    sides = [frame for frame, *_ in rows if frame.view != "centre"]
+    assert {frame.view for frame in sides} == {"left", "right"}
+    assert all(frame.split == rows[frame.source][0].split for frame in sides)
+
+
+def test_a_correction_is_one_takeover_to_the_zones_end_and_a_right_lane_pass(tiny_loop):
+    session = tiny_loop.session("correction")
+    assert [(drive.plan.lane, drive.weather) for drive in session.drives] == [
+        ("left", "day"),
+        ("right", "day"),
+    ]
+    assert session.index["train"].all()
+    assert session.index["centre"].sum() <= 20 * 30
+    rows = [row for row in labelled_by_expert(session) if row[0].drive == 0]
+    drivers = [frame.driver for frame, *_ in rows]
+    handover = drivers.index("expert")
+    assert handover > 0
+    assert set(drivers[handover:]) == {"expert"}
+    assert all(frame.label is None for frame, *_ in rows[:handover])
+    assert [frame.label for frame, *_ in rows[handover:]] == pytest.approx(
+        [row[-1] for row in rows[handover:]], abs=1e-3
+    )
+    _, course, last_station_m, _ = rows[-1]
+    assert last_station_m == pytest.approx(course.zone.end_m, abs=0.6)
+    models_own = PilotNet.load(tiny_loop.model("base")).predict(session.images(range(handover)))
+    assert [frame.applied for frame, *_ in rows[:handover]] == pytest.approx(models_own, abs=0.005)
+
+
+def test_the_same_seed_gives_the_same_session_at_any_resolution(cli, workspace):
+    small = ("drives=1", "scenario.length_m=30", "camera.width_px=96", "camera.height_px=64")
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        cli("record", name, f"seed={seed}", *small)
+    a, b, c = (list(workspace.session(name).read(range(60))) for name in "abc")
+    assert a == b != c
+    assert workspace.session("a").images([0]).shape == (1, 64, 96, 3)

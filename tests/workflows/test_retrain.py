@@ -1,0 +1,129 @@
+import shutil
+import sqlite3
+from collections import Counter
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from drivecl.learning.cyclegan import CycleGan
+from drivecl.workflows import train as train_workflow
+
+QUICK = ("train.updates=3", "cyclegan.updates=3")
+
+
+@pytest.fixture
+def trained_on(monkeypatch):
+    """The names of the sessions that each training drew from."""
+    calls, fit = [], train_workflow.fit
+
+    def watched(network, frames, *arguments):
+        calls.append([session.name for session in frames.sessions])
+        fit(network, frames, *arguments)
+
+    monkeypatch.setattr(train_workflow, "fit", watched)
+    return calls
+
+
+def test_retraining_needs_only_the_model_and_the_correction(tiny_loop, cli):
+    first_origin = tiny_loop.session("normal").info.uid
+    cli("remove", "normal", "--yes")
+    assert cli("retrain", "base", "fixed", "correction", *QUICK)["memory_frames"] == 60
+    memory = tiny_loop.model("fixed").memory()
+    drives = [memory.drives[number] for number in memory.index["drive"]]
+    assert Counter(drive.origin == first_origin for drive in drives) == {True: 30, False: 30}
+    assert {drive.weather for drive in drives if drive.generated} == {"evening"}
+    assert memory.index["train"].all()
+    assert tiny_loop.session_names() == ["correction"]
+    assert (
+        "normal has been removed"
+        in cli("retrain", "base", "all", "correction", "memory=all", status=2)["error"]
+    )
+
+
+def test_a_stored_cyclegan_is_reused_even_after_its_sessions_are_gone(tiny_loop, cli, trained_on):
+    copies = cli("augment", "correction", "copies", "--like", "normal", QUICK[1])
+    assert (copies["frames"], copies["weathers"]) == (
+        tiny_loop.session("correction").frame_count,
+        ["evening"],
+    )
+    assert copies["steering"] == cli("show", "correction")["steering"]
+    stored = {path: path.stat().st_mtime_ns for path in tiny_loop.generators.iterdir()}
+    cli("remove", "normal", "--yes")
+    cli("retrain", "base", "auto", "correction", "seed=7", *QUICK)
+    cli("retrain", "base", "given", "correction", "copies", *QUICK)
+    assert {path: path.stat().st_mtime_ns for path in tiny_loop.generators.iterdir()} == stored
+    assert [names[1:] for names in trained_on] == [
+        ["correction", "copies of correction"],
+        ["correction", "copies"],
+    ]
+
+
+def test_frames_that_lose_structure_are_dropped_and_counted(tiny_loop, cli, monkeypatch):
+    def blank_every_other(gan, frames):
+        return frames * (np.arange(len(frames)) % 2).astype(np.uint8)[:, None, None, None]
+
+    monkeypatch.setattr(CycleGan, "translate", blank_every_other)
+    copies = cli("augment", "correction", "copies", "--like", "normal", QUICK[1])
+    dropped, kept = (
+        copies["skipped"]["generated frame lost structure"],
+        copies["frames"] + copies["side_views"],
+    )
+    assert dropped + kept == tiny_loop.session("correction").usable.sum()
+    assert dropped == pytest.approx(kept, abs=2)
+    assert tiny_loop.session("copies").images(range(kept)).any(axis=(1, 2, 3)).all()
+
+
+def test_memory_settings_choose_what_is_replayed_and_are_inherited(tiny_loop, cli, trained_on):
+    def retrain(parent, name, *settings):
+        model = cli("retrain", parent, name, "correction", QUICK[0], "augment=false", *settings)
+        return model["memory"], model["memory_frames"], trained_on[-1][:-1]
+
+    assert retrain("base", "a", "memory=paper", "memory.budget=20") == ("paper", 20, ["memory of base"])
+    assert retrain("a", "b") == ("paper", 20, ["memory of a"])
+    assert retrain("b", "c", "memory=none") == ("none", 0, [])
+    assert retrain("base", "d", "memory=all")[::2] == ("all", ["normal"])
+    assert [step["model"] for step in cli("show", "c")["lineage"]] == ["base", "a", "b", "c"]
+
+
+def test_training_repeats_by_seed_whatever_became_of_the_cache(tiny_loop, cli):
+    assert (
+        cli("train", "a", "normal", QUICK[0])["memory_frames"]
+        == tiny_loop.session("normal").frame_count // 100
+    )
+    (cached,) = tiny_loop.cache.glob("normal/*")
+    cached.write_bytes(b"torn")
+    cli("train", "b", "normal", QUICK[0])
+    shutil.rmtree(tiny_loop.cache)
+    cli("train", "c", "normal", QUICK[0], "seed=1")
+    a, b, c = ((tiny_loop.model(name).folder / "weights.safetensors").read_bytes() for name in "abc")
+    assert a == b != c
+
+
+def test_mixed_cameras_and_constant_labels_are_refused(tiny_loop, cli):
+    cli("record", "wide", "drives=1", "scenario.length_m=30", "camera.width_px=240")
+    for command in (
+        ["train", "new", "normal", "wide"],
+        ["retrain", "base", "new", "wide"],
+        ["evaluate", "base", "--on", "wide"],
+    ):
+        assert "240x66" in cli(*command, status=2)["error"]
+    with closing(sqlite3.connect(tiny_loop.session("normal").path)) as database, database:
+        database.execute("UPDATE frames SET label = 0")
+    assert "never changes" in cli("train", "new", "normal", status=2)["error"]
+    assert "the same" in cli("evaluate", "base", "--on", "normal", status=2)["error"]
+    assert tiny_loop.model_names() == ["base"]
+
+
+def test_on_real_recordings_the_memory_keeps_the_lake(cli, recordings):
+    for name in ("lake", "jungle"):
+        cli("import", recordings / f"udacity_{name}_large.zip", name)
+    cli("train", "base", "lake", "memory.budget=50", "train.updates=600")
+    cli("retrain", "base", "kept", "jungle", "train.updates=250")
+    cli("retrain", "base", "forgot", "jungle", "train.updates=250", "memory=none")
+    base, kept, forgot = (cli("evaluate", name, "--on", "lake") for name in ("base", "kept", "forgot"))
+    assert base["rmse"] < 0.6 * base["straight_rmse"]
+    assert kept["rmse"] < 1.5 * base["rmse"] < forgot["rmse"]
+    compared = cli("compare", "base", "forgot", "--on", "lake", "jungle", status=1)
+    assert compared["regressions"][0].startswith("lake: RMSE")
+    assert "--on" in cli("evaluate", "base", status=2)["error"]
