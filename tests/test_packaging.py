@@ -18,10 +18,12 @@ def test_the_wheel_holds_the_configs_and_the_template_and_runs_elsewhere(tmp_pat
     assert (installed / "drivecl/report/demo.html").exists()
     configs = {path.relative_to(ROOT) for path in ROOT.glob("configs/**/*.yaml")}
     assert {path.relative_to(installed / "drivecl") for path in installed.rglob("*.yaml")} == configs
-    code = (
-        "import drivecl.configs; from drivecl.cli.config import compose; from drivecl.workflows import settings;"
-        "print(drivecl.configs.__file__, compose('demo', settings.DemoConfig, ['memory=paper']).memory.method)"
-    )
+    code = """
+import drivecl.configs
+from drivecl.cli.config import compose
+from drivecl.workflows.settings import DemoConfig
+print(drivecl.configs.__file__, compose("demo", DemoConfig, ["memory=paper"]).memory.method)
+"""
     environment = {**os.environ, "PYTHONPATH": str(installed)}
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
     assert printed.strip() == f"{installed / 'drivecl/configs/__init__.py'} paper"

@@ -49,7 +49,7 @@ class MemorySettings:
 @dataclass
 class CycleGanSettings:
     generator: str = "field"
-    updates: int = 400
+    updates: int = 500
     batch_size: int = 4
     learning_rate: float = 1e-3
     training_width_px: int = 100  # frames are shrunk to this for training

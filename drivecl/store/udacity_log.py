@@ -1,7 +1,8 @@
 """Read the rows of a Udacity `driving_log.csv`, as the simulator wrote it or as someone re-saved it.
 
 A row is up to three image paths, then steering, throttle, brake and speed. Paths may hold any separator
-and numbers may hold decimal commas, so a row is cut after its last image name and not by columns.
+and numbers may hold decimal commas, so a row that does not line up with a header is cut after its last
+image name.
 """
 
 import csv
@@ -22,6 +23,7 @@ _IMAGE_NAME = re.compile(
 )
 _TIMESTAMP = re.compile(r"(\d{4})_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d{3})")
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d*)(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?")
+_SEPARATOR = re.compile(r"[,;|\t]")
 _VIEW_WORDS = {"cent": "centre", "left": "left", "right": "right"}
 _COLUMNS = ("steering", "throttle", "brake", "speed")
 _RANGES = {"steering": (-1, 1), "throttle": (-1, 1), "brake": (0, 1), "speed": (0, 500)}
@@ -35,7 +37,7 @@ class Row(NamedTuple):
 
 
 def read_rows(lines: Iterable[str], log_name: str, skipped: Counter[str]) -> Iterator[Row]:
-    columns: tuple[str, ...] = _COLUMNS
+    header: list[str] = []
     seen: set[str] = set()
     for number, line in enumerate(lines, start=1):
         try:
@@ -43,13 +45,13 @@ def read_rows(lines: Iterable[str], log_name: str, skipped: Counter[str]) -> Ite
                 raise InputError(f"it is longer than {MAX_LINE_CHARS:,} characters")
             names = list(_IMAGE_NAME.finditer(line))
             if not names:
-                if header := _header_columns(line):
-                    columns = header
+                if columns := _header_columns(line):
+                    header = columns
                 elif seen and re.search(r"\w", line):
                     skipped["row without an image"] += 1
                 continue
             images = _views([name[1].strip() for name in names])
-            values = _values(line[names[-1].end() :], columns)
+            values = _values(line, line[names[-1].end() :], 3 - len(images), header)
         except InputError as error:
             raise InputError(f"{log_name}, line {number}: {error}.") from None
         if "centre" not in images or "steering" not in values:
@@ -71,44 +73,51 @@ def _views(names: list[str]) -> dict[str, str]:
     return {_view_of(name) or view: name for name, view in zip(names, _VIEW_WORDS.values(), strict=False)}
 
 
-def _header_columns(line: str) -> tuple[str, ...] | None:
-    """If this is a header, the columns that follow its last image column."""
-    names = [cell.strip(" \"'\r\n").lower() for cell in re.split(r"[,;|\t]", line.rstrip(",;|\t \r\n"))]
+def _header_columns(line: str) -> list[str]:
+    """The names of the columns, if this line is a header."""
+    names = [cell.strip(" \"'\r\n").lower() for cell in _SEPARATOR.split(line.rstrip(",;|\t \r\n"))]
     names = ["steering" if name.startswith("steer") or name == "angle" else name for name in names]
-    image_columns = [
-        position for position, name in enumerate(names) if _view_of(name) or name.startswith("image")
-    ]
-    if not image_columns or "steering" not in names:
-        return None
-    if names.index("steering") < image_columns[-1]:
-        raise InputError("the steering column must come after the image columns")
-    return tuple(names[image_columns[-1] + 1 :])
+    has_images = any(_view_of(name) or name.startswith("image") for name in names)
+    return names if has_images and "steering" in names else []
 
 
-def _values(tail: str, columns: tuple[str, ...]) -> dict[str, float]:
-    """The numbers after the images, by column. A row that is cut short gives none."""
-    tail = tail.lstrip("\"' ").rstrip()
-    separator = tail[:1] or ","
-    if tail.startswith(", ") and '"' not in tail:
-        cells = tail.rstrip(",").split(", ")
+def _cells(text: str, separator: str, count: int) -> list[str]:
+    """Split `text`, dropping the empty cells that a spreadsheet leaves after the first `count`."""
+    if separator == ", ":
+        cells = text.rstrip().rstrip(",").split(separator)
     else:
-        cells = next(csv.reader([tail], delimiter=separator, skipinitialspace=True), [])
-    cells = [cell.strip().strip("'").replace("\N{MINUS SIGN}", "-") for cell in cells[1:]]
-    while len(cells) > len(columns) and not cells[-1]:
+        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+    cells = [cell.strip().strip("'").replace("\N{MINUS SIGN}", "-") for cell in cells]
+    while len(cells) > count and not cells[-1]:
         cells.pop()
-    # Empty cells before the numbers are side cameras that were left out.
-    while len(cells) > len(columns) and not cells[0]:
-        cells.pop(0)
-    if len(cells) < len(columns):
+    return cells
+
+
+def _values(line: str, tail: str, absent_views: int, header: list[str]) -> dict[str, float]:
+    """A row's numbers by column. `tail` is what follows its last image. A row cut short has none."""
+    tail = tail.lstrip("\"' ")
+    found = _SEPARATOR.search(tail) or _SEPARATOR.search(line)
+    separator = ", " if tail.startswith(", ") and '"' not in line else found[0] if found else ","
+    if header and len(cells := _cells(line, separator, len(header))) == len(header):
+        return _checked(dict(zip(header, cells, strict=True)))
+
+    tail = tail.removeprefix(separator)
+    for _ in range(absent_views):
+        tail = tail.removeprefix(separator)
+    cells = _cells(tail, separator, len(_COLUMNS))
+    if len(cells) < len(_COLUMNS):
         return {}
-    if len(cells) > len(columns) and separator == "," and all(cell and "." not in cell for cell in cells):
-        return _regroup_decimal_commas(cells, columns)
-    steering = cells[columns.index("steering")]
-    if not steering:
-        return {}
-    values = _in_range(dict(zip(columns, cells, strict=False)))
-    if "steering" not in values:
-        raise InputError(f"the steering {steering!r} is not a number from -1 to 1")
+    if header and tuple(header[-len(_COLUMNS) :]) != _COLUMNS:
+        raise InputError(f"it does not have the header's {len(header)} columns")
+    if len(cells) > len(_COLUMNS) and separator == "," and all(cell and "." not in cell for cell in cells):
+        return _regroup_decimal_commas(cells)
+    return _checked(dict(zip(_COLUMNS, cells, strict=False)))
+
+
+def _checked(cells: dict[str, str]) -> dict[str, float]:
+    values = _in_range(cells)
+    if cells["steering"] and "steering" not in values:
+        raise InputError(f"the steering {cells['steering']!r} is not a number from -1 to 1")
     return values
 
 
@@ -121,7 +130,7 @@ def _in_range(cells: dict[str, str]) -> dict[str, float]:
     }
 
 
-def _regroup_decimal_commas(cells: list[str], columns: tuple[str, ...]) -> dict[str, float]:
+def _regroup_decimal_commas(cells: list[str]) -> dict[str, float]:
     """Commas both separate and mark decimals. Keep the values that every possible reading agrees on."""
     readings = []
     for split in itertools.combinations(range(len(_COLUMNS)), len(cells) - len(_COLUMNS)):
@@ -134,7 +143,7 @@ def _regroup_decimal_commas(cells: list[str], columns: tuple[str, ...]) -> dict[
         if len(reading) == len(_COLUMNS) and not any(re.fullmatch(r".*,\d*0", number) for number in numbers):
             readings.append(reading)
     angles = sorted({reading["steering"] for reading in readings})
-    if len(angles) != 1 or columns != _COLUMNS:
+    if len(angles) != 1:
         cause = (
             f"gives a steering of {' or '.join(map(str, angles))}"
             if angles[1:]

@@ -29,7 +29,7 @@ def test_unpaired_frames_teach_it_evening(taper_view):
         np.stack([taper_view(weather, number).frame for number in numbers])
         for weather, numbers in (("day", range(1, 25)), ("evening", range(25, 49)))
     )
-    gan = train_cyclegan(shrink(day, 64), shrink(evening, 64), CycleGanSettings(updates=250), 0, "test")
+    gan = train_cyclegan(shrink(day, 64), shrink(evening, 64), CycleGanSettings(), 0, "test")
     original, truth = taper_view("day").frame, taper_view("evening").frame.astype(int)
     (generated,) = gan.translate(original[None])
     assert np.abs(generated - truth).mean() < np.abs(original - truth).mean() / 4

@@ -100,9 +100,18 @@ def test_a_row_that_cannot_be_trusted_is_named(numbers, cause):
         list(read_rows([log_lines()[0], f"c.jpg,l.jpg,r.jpg,{numbers}"], "log.csv", Counter()))
 
 
-def test_a_header_says_which_column_steers():
-    (row,) = read_rows(["center,speed,steering", "c.jpg,0.9,-0.25"], "log.csv", Counter())
-    assert row.steering == -0.25
+@pytest.mark.parametrize(
+    ("lines", "steering"),
+    [
+        (["center,speed,steering", "c.jpg,0.9,-0.25"], [-0.25]),
+        (["steering;speed;center", "-0,25;0,9;c.jpg"], [-0.25]),
+        ([f"{HEADER},notes", "c.jpg,l.jpg,r.jpg,-0.25,1,0,,"], [-0.25]),
+        (["c.jpg,,,-0.25,1,0,30"], [-0.25]),
+        (["c.jpg,l.jpg,r.jpg,,1,0,30,note"], []),
+    ],
+)
+def test_another_column_is_never_taken_for_steering(lines, steering):
+    assert [row.steering for row in read_rows(lines, "log.csv", Counter())] == steering
 
 
 def test_bad_sources_are_refused_and_leave_nothing(cli, workspace, recording, tmp_path):
