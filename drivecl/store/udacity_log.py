@@ -84,7 +84,7 @@ def _header_columns(line: str) -> list[str]:
 def _cells(text: str, separator: str, count: int) -> list[str]:
     """Split `text`, dropping the empty cells that a spreadsheet leaves after the first `count`."""
     if separator == ", ":
-        cells = text.rstrip().rstrip(",").split(separator)
+        cells = re.split(r",(?= |,|$)", text.rstrip())
     else:
         cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
     cells = [cell.strip().strip("'").replace("\N{MINUS SIGN}", "-") for cell in cells]
@@ -96,14 +96,15 @@ def _cells(text: str, separator: str, count: int) -> list[str]:
 def _values(line: str, tail: str, absent_views: int, header: list[str]) -> dict[str, float]:
     """A row's numbers by column. `tail` is what follows its last image. A row cut short has none."""
     tail = tail.lstrip("\"' ")
-    found = _SEPARATOR.search(tail) or _SEPARATOR.search(line)
-    separator = ", " if tail.startswith(", ") and '"' not in line else found[0] if found else ","
+    # With an image in the last column, the separator is the one just before its path.
+    separator = next(iter(_SEPARATOR.findall(tail) or _SEPARATOR.findall(line)[::-1]), ",")
+    if tail.startswith(", ") and '"' not in line and "." not in tail:
+        separator = ", "
     if header and len(cells := _cells(line, separator, len(header))) == len(header):
         return _checked(dict(zip(header, cells, strict=True)))
 
-    tail = tail.removeprefix(separator)
-    for _ in range(absent_views):
-        tail = tail.removeprefix(separator)
+    for _ in range(1 + absent_views):
+        tail = tail.removeprefix(separator[0]).lstrip(" ")
     cells = _cells(tail, separator, len(_COLUMNS))
     if len(cells) < len(_COLUMNS):
         return {}
