@@ -47,15 +47,8 @@ class PilotNet(nn.Module):
             *(layer for shape in _CONVOLUTIONS for layer in (nn.Conv2d(*shape), nn.ReLU(inplace=True))),
             nn.Flatten(),
         )
-        self.dense = nn.Sequential(
-            nn.Linear(FEATURES, 100),
-            nn.ELU(),
-            nn.Linear(100, 50),
-            nn.ELU(),
-            nn.Linear(50, 10),
-            nn.ELU(),
-            nn.Linear(10, 1),
-        )
+        self.embedding = nn.Sequential(nn.Linear(FEATURES, 100), nn.ELU())
+        self.head = nn.Sequential(nn.Linear(100, 50), nn.ELU(), nn.Linear(50, 10), nn.ELU(), nn.Linear(10, 1))
         self.register_buffer("steering_scale", torch.tensor(steering_scale))
         self.register_buffer(
             "input_from_rgb", torch.tensor(_YUV_FROM_RGB).T / torch.tensor(_YUV_SPREAD) / 255
@@ -63,7 +56,8 @@ class PilotNet(nn.Module):
         self.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, frames: Tensor) -> Tensor:
-        return self.steer(self.features(fit_to_input(frames, self.rig)))
+        _, steering = self.decide(self.features(fit_to_input(frames, self.rig)))
+        return steering * self.steering_scale
 
     def features(self, fitted: Tensor) -> Tensor:
         """The last convolution's activations, for 66 x 200 frames on a scale of 0..255."""
@@ -72,11 +66,12 @@ class PilotNet(nn.Module):
         features: Tensor = self.convolutions(yuv.permute(0, 3, 1, 2))
         return features.float()
 
-    def steer(self, features: Tensor) -> Tensor:
+    def decide(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The first dense layer's activations, and the steering in units of `steering_scale`."""
         # Always float32: bfloat16's rounding would show up as steering jitter.
         with torch.autocast(features.device.type, enabled=False):
-            steering: Tensor = self.dense(features).squeeze(1) * self.steering_scale
-        return steering
+            embedding = self.embedding(features)
+            return embedding, self.head(embedding).squeeze(1)
 
     @torch.inference_mode()
     def predict(self, frames: Pixels) -> Floats:

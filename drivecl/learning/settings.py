@@ -24,6 +24,7 @@ class TrainSettings:
 class RetrainSettings(TrainSettings):
     updates: int = 800
     replay_share: float = 0.5  # of each batch, drawn from the memory
+    distil: bool = True  # learn the memory's frames from the old model, not from their labels
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,7 +1,6 @@
 """The one training loop, for a first training and for a retraining with replay."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,39 +26,51 @@ _STEERING_SCALES_PER_PX = 0.02
 _HUBER_BETA = 0.5
 
 
-class Draw(NamedTuple):
-    """Every batch takes `per_batch` frames from among `numbers`."""
+class Replay(NamedTuple):
+    """Every batch takes `per_batch` frames from among `numbers`, and learns them from `teacher` if given."""
 
     numbers: Indices
     per_batch: int
+    teacher: PilotNet | None
 
 
 def fit(
     network: PilotNet,
     frames: FrameSet,
-    draws: Sequence[Draw],
     settings: TrainSettings,
     seed: int,
     description: str,
+    replay: Replay | None = None,
 ) -> None:
+    old, old_count, teacher = replay or Replay(np.empty(0, np.int64), 0, None)
+    new = np.setdiff1d(np.arange(len(frames)), old)
     rng = np.random.default_rng(seed)
     scale = float(network.steering_scale)
     # A simulated session has side views with exact labels, which a guessed nudge would only blur.
     shaken = network.rig.degrees_per_unit is None
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
+
     for update in track(range(settings.updates), description, settings.updates):
         done = (update + 0.5) / settings.updates
         rate_share = min(1.0, done / _WARM_UP_SHARE) * (1 + math.cos(math.pi * done)) / 2
         optimiser.param_groups[0]["lr"] = settings.learning_rate * rate_share
 
-        batch = np.concatenate([rng.choice(draw.numbers, draw.per_batch) for draw in draws])
-        pixels, targets = frames.pixels(batch), frames.labels[batch] / scale
+        batch = np.concatenate([rng.choice(old, old_count), rng.choice(new, settings.batch_size - old_count)])
+        pixels, labels = frames.pixels(batch), frames.labels[batch] / scale
         if shaken:
-            pixels, targets = shake(pixels, targets, rng)
+            pixels, labels = shake(pixels, labels, rng)
         brightness = np.exp(rng.normal(0, _BRIGHTNESS_SPREAD, (len(batch), 1, 1, 1)))
+        inputs, targets = _tensor(pixels) * _tensor(brightness), _tensor(labels)
+
         with mixed_precision():
-            steering = network.steer(network.features(_tensor(pixels) * _tensor(brightness)))
-        loss = functional.smooth_l1_loss(steering / scale, _tensor(targets), beta=_HUBER_BETA)
+            embedding, steering = network.decide(network.features(inputs))
+        loss = inputs.new_zeros(())
+        if teacher:
+            # A few noisy labels are soon memorised. The old model's whole response says much more.
+            with torch.no_grad(), mixed_precision():
+                old_embedding, targets[:old_count] = teacher.decide(teacher.features(inputs[:old_count]))
+            loss += _drift(embedding[:old_count], old_embedding)
+        loss += functional.smooth_l1_loss(steering, targets, beta=_HUBER_BETA)
         if not loss.isfinite():
             raise DriveclError(f"Training diverged at update {update}. Lower the learning rate.")
 
@@ -67,6 +78,12 @@ def fit(
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
         optimiser.step()
+
+
+def _drift(embedding: Tensor, old_embedding: Tensor) -> Tensor:
+    """Squared change, relative to how much the old embedding varies from frame to frame."""
+    spread = old_embedding.var(dim=0, correction=0).mean()
+    return functional.mse_loss(embedding, old_embedding) / (spread + 0.01 * old_embedding.square().mean())
 
 
 def shake(pixels: Pixels, targets: Floats, rng: np.random.Generator) -> tuple[Pixels, Floats]:

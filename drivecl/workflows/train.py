@@ -11,7 +11,8 @@ from drivecl.learning.frames import FrameSet, trainable
 from drivecl.learning.hardware import seeded
 from drivecl.learning.memory import SELECTORS, choose_memory, write_memory
 from drivecl.learning.pilotnet import PilotNet
-from drivecl.learning.training import Draw, fit
+from drivecl.learning.settings import RetrainSettings
+from drivecl.learning.training import Replay, fit
 from drivecl.progress import notice, progress_bar
 from drivecl.store.model import MEMORY_FILE, Model, ModelInfo, SessionNote, Training
 from drivecl.store.session import Session, SessionWriter
@@ -30,8 +31,7 @@ def train(workspace: Workspace, name: str, session_names: Sequence[str], config:
         frames = FrameSet(workspace, sessions)
         with seeded(config.seed):
             network = PilotNet(sessions[0].info.rig, steering_scale=float(frames.labels.std()))
-        draws = [Draw(np.arange(len(frames)), config.train.batch_size)]
-        fit(network, frames, draws, config.train, config.seed, f"training {name}")
+        fit(network, frames, config.train, config.seed, f"training {name}")
 
         lineage = [Training(name, config.seed, [SessionNote.of(session) for session in sessions])]
         recorded_frames = sum(note.frames for note in lineage[0].sessions if not note.generated)
@@ -58,9 +58,9 @@ def retrain(
                 corrections = [session for session in old if session.info.uid not in first]
                 old += _weather_copies(corrections, translator, scratch / "old", config)
         frames = FrameSet(workspace, [*old, *new])
-        fit(
-            network, frames, _draws(frames, len(old), config), config.train, config.seed, f"retraining {name}"
-        )
+        distilled = config.train.distil and not _rereads_ancestors(parent, method)
+        replay = _replay(frames, len(old), config.train, PilotNet.load(parent) if distilled else None)
+        fit(network, frames, config.train, config.seed, f"retraining {name}", replay)
 
         lineage = [
             *parent.info.lineage,
@@ -135,16 +135,13 @@ def _weather_copies(
     return copies
 
 
-def _draws(frames: FrameSet, old_sessions: int, config: RetrainConfig) -> list[Draw]:
-    replayed, batch_size = frames.owners < old_sessions, config.train.batch_size
-    if not replayed.any():
-        return [Draw(np.arange(len(frames)), batch_size)]
-    notice(f"  {(~replayed).sum():,} new images, {replayed.sum():,} replayed")
-    replay_count = min(max(round(config.train.replay_share * batch_size), 1), batch_size - 1)
-    return [
-        Draw(np.flatnonzero(~replayed), batch_size - replay_count),
-        Draw(np.flatnonzero(replayed), replay_count),
-    ]
+def _replay(
+    frames: FrameSet, old_sessions: int, settings: RetrainSettings, teacher: PilotNet | None
+) -> Replay | None:
+    numbers = np.flatnonzero(frames.owners < old_sessions)
+    notice(f"  {len(frames) - len(numbers):,} new images, {len(numbers):,} replayed")
+    per_batch = min(max(round(settings.replay_share * settings.batch_size), 1), settings.batch_size - 1)
+    return Replay(numbers, per_batch, teacher) if len(numbers) else None
 
 
 def _save(

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from drivecl.learning.cyclegan import CycleGan
+from drivecl.learning.pilotnet import PilotNet
 from drivecl.workflows import train as train_workflow
 
 QUICK = ("train.updates=3", "cyclegan.updates=3")
@@ -84,6 +85,19 @@ def test_memory_settings_choose_what_is_replayed_and_are_inherited(tiny_loop, cl
     assert retrain("b", "c", "memory=none") == ("none", 0, [])
     assert retrain("base", "d", "memory=all")[::2] == ("all", ["normal"])
     assert [step["model"] for step in cli("show", "c")["lineage"]] == ["base", "a", "b", "c"]
+
+
+def test_distilling_holds_the_model_to_its_parent_on_the_memory(tiny_loop, cli):
+    memory = tiny_loop.model("base").memory()
+    frames = memory.images(range(len(memory.index)))
+    for name in ("true", "false"):
+        cli(
+            "retrain", "base", name, "correction", "train.updates=60", "augment=false", f"train.distil={name}"
+        )
+    base, distilled, plain = (
+        PilotNet.load(tiny_loop.model(name)).predict(frames) for name in ("base", "true", "false")
+    )
+    assert np.abs(distilled - base).mean() < np.abs(plain - base).mean() / 2
 
 
 def test_training_repeats_by_seed_whatever_became_of_the_cache(tiny_loop, cli):
