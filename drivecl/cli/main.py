@@ -1,7 +1,9 @@
 """The entry point: run one command, print its result, and exit with a status that scripts can trust."""
 
+import ctypes
 import json
 import os
+import platform
 import sys
 from collections.abc import Iterator, Sequence
 from typing import NoReturn
@@ -17,9 +19,20 @@ from drivecl.progress import notice
 
 BAD_INPUT, FAILURE, INTERRUPTED = 2, 3, 130
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
 
 def main() -> NoReturn:
+    _keep_freed_memory()
     sys.exit(run(sys.argv[1:]))
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each batch's tensors back to the kernel, and faulting them in again slows training."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 def run(arguments: Sequence[str]) -> int:

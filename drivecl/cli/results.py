@@ -129,24 +129,14 @@ def _evaluation_json(name: str, outcomes: Sequence[Outcome]) -> dict[str, Any]:
 
 def _score_tables(models: Sequence[tuple[str, Sequence[Outcome]]]) -> list[RenderableType]:
     rows = list(zip(*(score_rows(outcomes) for _, outcomes in models), strict=True))
-    columns = list(score_cells(rows[0][0][2]))
-    shown = table(
-        [
-            "",
-            *(
-                f"{name if column == columns[0] else ''}\n{column}"
-                for name, _ in models
-                for column in columns
-            ),
-        ]
-    )
+    shown = table([" > ".join(name for name, _ in models), *score_cells(rows[0][0][2])])
     for row in rows:
         title, total, _ = row[0]
-        cells = (
-            Text(cell, "red" if result.d == "H" else "")
+        by_model = (
+            [Text(cell, "red" if result.d == "H" else "") for cell in score_cells(result).values()]
             for _, _, result in row
-            for cell in score_cells(result).values()
         )
+        cells = (Text(" > ").join(column) for column in zip(*by_model, strict=True))
         shown.add_row(title if total else f"  {title}", *cells, style="bold" if total else None)
     warnings = [
         Text(f"Seen roads: {name} trained on {seen} of these {len(outcomes)}.", "yellow")

@@ -1,7 +1,7 @@
 """PilotNet (Bojarski et al. 2016, arXiv:1604.07316): a raw RGB frame in, steering out."""
 
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import torch
@@ -51,7 +51,7 @@ class PilotNet(nn.Module):
         self.head = nn.Sequential(nn.Linear(100, 50), nn.ELU(), nn.Linear(50, 10), nn.ELU(), nn.Linear(10, 1))
         self.register_buffer("steering_scale", torch.tensor(steering_scale))
         self.register_buffer(
-            "input_from_rgb", torch.tensor(_YUV_FROM_RGB).T / torch.tensor(_YUV_SPREAD) / 255
+            "input_from_rgb", torch.tensor(_YUV_FROM_RGB) / torch.tensor(_YUV_SPREAD)[:, None] / 255
         )
         self.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -61,9 +61,13 @@ class PilotNet(nn.Module):
 
     def features(self, fitted: Tensor) -> Tensor:
         """The last convolution's activations, for 66 x 200 frames on a scale of 0..255."""
-        with torch.autocast(fitted.device.type, enabled=False):
-            yuv = (fitted.float() - 127.5) @ self.input_from_rgb
-        features: Tensor = self.convolutions(yuv.permute(0, 3, 1, 2))
+        first = cast(nn.Conv2d, self.convolutions[0])
+        # Turning the first layer's weights from YUV to RGB equals turning every pixel from RGB to YUV.
+        weights = (first.weight[:, :, None] * self.input_from_rgb[:, :, None, None]).sum(dim=1)
+        centred = (fitted - 127.5).permute(0, 3, 1, 2)
+        features: Tensor = self.convolutions[1:](
+            functional.conv2d(centred, weights, first.bias, first.stride)
+        )
         return features.float()
 
     def decide(self, features: Tensor) -> tuple[Tensor, Tensor]:

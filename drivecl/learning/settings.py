@@ -50,7 +50,7 @@ class MemorySettings:
 @dataclass
 class CycleGanSettings:
     generator: str = "field"
-    updates: int = 500
+    updates: int = 450
     batch_size: int = 4
     learning_rate: float = 1e-3
     training_width_px: int = 100  # frames are shrunk to this for training

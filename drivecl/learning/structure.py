@@ -20,15 +20,18 @@ def lost_share(original: Pixels, generated: Pixels) -> float:
     """
     side_px = max(3, round(original.shape[1] * _WINDOW_SHARE_OF_WIDTH))
 
-    def local_mean(values: Floats) -> Floats:
-        return np.asarray(cv2.blur(values, (side_px, side_px)), np.float32)
+    def detail(frame: Pixels) -> Floats:
+        # Along rows only: fog thickens so fast towards the horizon that its gradient would pass for an edge.
+        values = frame.astype(np.float32)
+        return values - np.asarray(cv2.blur(values, (2 * side_px - 1, 1)), np.float32)
 
-    first, second = original.astype(np.float32), generated.astype(np.float32)
-    first_mean, second_mean = local_mean(first), local_mean(second)
-    over_colours = np.full(3, 1 / 3, np.float32)
-    first_variance = (local_mean(first * first) - first_mean**2) @ over_colours
-    second_variance = (local_mean(second * second) - second_mean**2) @ over_colours
-    covariance = (local_mean(first * second) - first_mean * second_mean) @ over_colours
+    def local_mean(values: Floats) -> Floats:
+        grey = (values[..., 0] + values[..., 1] + values[..., 2]) / 3
+        return np.asarray(cv2.blur(grey, (side_px, side_px)), np.float32)
+
+    first, second = detail(original), detail(generated)
+    first_variance, second_variance = local_mean(first * first), local_mean(second * second)
+    covariance = local_mean(first * second)
     # The added one keeps a flat patch from correlating by its rounding noise.
     correlation = covariance / np.sqrt((first_variance + 1) * (second_variance + 1))
     return float(((first_variance > _EDGE_CONTRAST**2) & (correlation < _MIN_CORRELATION)).mean())

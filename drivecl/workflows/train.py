@@ -36,7 +36,9 @@ def train(workspace: Workspace, name: str, session_names: Sequence[str], config:
         lineage = [Training(name, config.seed, [SessionNote.of(session) for session in sessions])]
         recorded_frames = sum(note.frames for note in lineage[0].sessions if not note.generated)
         budget = config.memory.budget or max(1, int(DEFAULT_MEMORY_SHARE * recorded_frames))
-        _save(folder, network, frames, lineage, config.memory.method or "submodular", budget, config)
+        save_with_memory(
+            folder, network, frames, lineage, config.memory.method or "submodular", budget, config
+        )
     return workspace.model(name)
 
 
@@ -66,7 +68,7 @@ def retrain(
             *parent.info.lineage,
             Training(name, config.seed, [SessionNote.of(session) for session in sessions]),
         ]
-        _save(folder, network, frames, lineage, method, budget, config)
+        save_with_memory(folder, network, frames, lineage, method, budget, config)
     return workspace.model(name)
 
 
@@ -144,7 +146,7 @@ def _replay(
     return Replay(numbers, per_batch, teacher) if len(numbers) else None
 
 
-def _save(
+def save_with_memory(
     folder: Path,
     network: PilotNet,
     frames: FrameSet,

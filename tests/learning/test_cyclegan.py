@@ -49,7 +49,7 @@ def test_no_weights_make_the_field_generator_erase_a_detail():
 
 
 @pytest.mark.parametrize("number", range(4))
-def test_the_check_passes_real_weather_and_catches_lost_cones(taper_view, number):
+def test_the_check_passes_weather_and_catches_lost_cones(taper_view, number):
     view = taper_view("day", number)
 
     def evening_with(shape):
@@ -64,6 +64,8 @@ def test_the_check_passes_real_weather_and_catches_lost_cones(taper_view, number
     green = tuple(replace(part, colour=(0.2, 0.6, 0.2)) for part in TRAFFIC_CONE.parts)
     tinted = (view.frame * [0.6, 0.45, 0.4] + 8).astype(np.uint8)
     assert keeps_structure(view.frame, tinted)
+    clear = np.interp(np.arange(66), (10, 22, 30), (0.5, 0.2, 0.7))[:, None, None]
+    assert keeps_structure(view.frame, (195 + clear * (view.frame - 195.0)).astype(np.uint8))
     assert not keeps_structure(view.frame, np.roll(tinted, 4, axis=1))
     faithful = evening_with(TRAFFIC_CONE)
     for damaged in (

@@ -23,6 +23,14 @@ def test_it_takes_raw_frames_and_sees_only_the_crop():
     assert not np.array_equal(network.predict(FRAMES), network.predict(inside))
 
 
+def test_the_first_layer_sees_yuv():
+    network, fitted = PilotNet(RIG).cpu(), torch.from_numpy(FRAMES[:, :66, :200])
+    red, green, blue = (fitted / 255 - 0.5).unbind(dim=3)
+    luma = 0.299 * red + 0.587 * green + 0.114 * blue
+    yuv = torch.stack([luma / 0.25, 0.492 * (blue - luma) / 0.1, 0.877 * (red - luma) / 0.1], dim=1)
+    assert torch.allclose(network.features(fitted), network.convolutions(yuv), atol=1e-4)
+
+
 def test_steering_is_float32_under_mixed_precision():
     network = PilotNet(RIG).cpu()
     with torch.autocast("cpu", torch.bfloat16):
