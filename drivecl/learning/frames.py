@@ -1,9 +1,11 @@
 """The frames that a model may train on, decoded once and cut to PilotNet's input."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from drivecl.arrays import Floats, Indices, Pixels
 from drivecl.learning.pilotnet import INPUT_SIZE_PX, fit_to_input
@@ -14,6 +16,8 @@ from drivecl.store.workspace import Workspace
 _CACHE_VERSION = 1
 _FRAME_SHAPE = (*INPUT_SIZE_PX, 3)
 _DECODE_BATCH = 64
+_STEADYING_S = 0.35
+_STEADYING_REACH_FRAMES = 30
 
 
 def trainable(session: Session) -> Indices:
@@ -42,10 +46,31 @@ class FrameSet:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def steadied_labels(self) -> Floats:
+        return np.concatenate([steadied(session.index[trainable(session)]) for session in self.sessions])
+
     def pixels(self, numbers: Indices) -> Pixels:
         owners = self.owners[numbers]
         rows = numbers - self._starts[owners]
         return np.stack([self._pixels[owner][row] for owner, row in zip(owners, rows, strict=True)])
+
+
+def steadied(index: NDArray[Any]) -> Floats:
+    """Labels averaged over nearby moments of their drive: key taps become the curve that they add up to."""
+    centres = index[index["centre"]]
+    totals, weights = np.zeros((2, len(centres)))
+    for shift in range(-_STEADYING_REACH_FRAMES, _STEADYING_REACH_FRAMES + 1):
+        other = np.arange(len(centres)) + shift
+        neighbours = centres.take(other, mode="clip")
+        weight = np.exp(-(((neighbours["time_s"] - centres["time_s"]) / _STEADYING_S) ** 2) / 2)
+        weight *= (neighbours["drive"] == centres["drive"]) & (other >= 0) & (other < len(centres))
+        totals, weights = totals + weight * neighbours["label"], weights + weight
+    # A side view is stored just after its centre frame, and moves with it.
+    changes = np.concatenate([[0.0], totals / weights - centres["label"]])
+    centre_times_s = np.concatenate([[np.nan], centres["time_s"]])
+    latest = np.cumsum(index["centre"])
+    labels: Floats = index["label"] + np.where(centre_times_s[latest] == index["time_s"], changes[latest], 0)
+    return labels
 
 
 def _decoded(workspace: Workspace, session: Session) -> Pixels:

@@ -12,7 +12,7 @@ GENERATORS = ("field", "resnet")
 class TrainSettings:
     updates: int = 2000
     batch_size: int = 32
-    learning_rate: float = 1e-3  # the peak of one warm-up and cosine decay
+    learning_rate: float = 3e-4  # the peak of one warm-up and cosine decay
 
     def __post_init__(self) -> None:
         require_range("updates", self.updates, 1, 10_000_000)
@@ -23,6 +23,7 @@ class TrainSettings:
 @dataclass
 class RetrainSettings(TrainSettings):
     updates: int = 800
+    learning_rate: float = 1e-3
     replay_share: float = 0.5  # of each batch, drawn from the memory
     distil: bool = True  # learn the memory's frames from the old model, not from their labels
 

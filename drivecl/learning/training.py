@@ -20,6 +20,7 @@ _WARM_UP_SHARE = 0.05
 _WEIGHT_DECAY = 0.01
 _MAX_GRADIENT_NORM = 1.0
 _BRIGHTNESS_SPREAD = 0.15
+_DROPOUT = 0.5
 _SHAKE_SPREAD_PX = (2.0, 4.0)  # down, right
 _STEERING_SCALES_PER_PX = 0.02
 # Errors beyond this many steering scales count linearly, so that a wild new session cannot drown the memory.
@@ -46,8 +47,9 @@ def fit(
     new = np.setdiff1d(np.arange(len(frames)), old)
     rng = np.random.default_rng(seed)
     scale = float(network.steering_scale)
-    # A simulated session has side views with exact labels, which a guessed nudge would only blur.
-    shaken = network.rig.degrees_per_unit is None
+    # A short recording of a person is soon memorised. Simulated labels are exact, and would only be blurred.
+    imported = network.rig.degrees_per_unit is None
+    all_labels = (frames.steadied_labels() if imported else frames.labels) / scale
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
 
     for update in track(range(settings.updates), description, settings.updates):
@@ -56,14 +58,19 @@ def fit(
         optimiser.param_groups[0]["lr"] = settings.learning_rate * rate_share
 
         batch = np.concatenate([rng.choice(old, old_count), rng.choice(new, settings.batch_size - old_count)])
-        pixels, labels = frames.pixels(batch), frames.labels[batch] / scale
-        if shaken:
+        pixels, labels = frames.pixels(batch), all_labels[batch]
+        if imported:
             pixels, labels = shake(pixels, labels, rng)
         brightness = np.exp(rng.normal(0, _BRIGHTNESS_SPREAD, (len(batch), 1, 1, 1)))
         inputs, targets = _tensor(pixels) * _tensor(brightness), _tensor(labels)
 
         with mixed_precision():
-            embedding, steering = network.decide(network.features(inputs))
+            features = network.features(inputs)
+        if imported:
+            keep = (rng.random(features.shape) >= _DROPOUT) / (1 - _DROPOUT)
+            keep[:old_count] = 1  # the teacher sees every feature of a replayed frame
+            features = features * _tensor(keep)
+        embedding, steering = network.decide(features)
         loss = inputs.new_zeros(())
         if teacher:
             # A few noisy labels are soon memorised. The old model's whole response says much more.
@@ -87,7 +94,7 @@ def _drift(embedding: Tensor, old_embedding: Tensor) -> Tensor:
 
 
 def shake(pixels: Pixels, targets: Floats, rng: np.random.Generator) -> tuple[Pixels, Floats]:
-    """Slide each frame a few pixels, so that a short recording is not memorised, and steer after the road."""
+    """Slide each frame a few pixels, and nudge its steering after the road."""
     _, height_px, width_px, _ = pixels.shape
     slides_px = np.rint(rng.normal(0, _SHAKE_SPREAD_PX, (len(pixels), 2))).astype(int)
     slid = [
