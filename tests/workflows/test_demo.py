@@ -7,9 +7,9 @@ SMALL = (
     "record_drives=20",
     "drives=20",
     "train.updates=700",
+    "train.learning_rate=1e-3",
     "retrain.updates=500",
     "memory.budget=150",
-    "cyclegan.updates=250",
 )
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+import torch
 
 from drivecl.learning.cyclegan import CycleGan
 from drivecl.learning.pilotnet import PilotNet
@@ -98,6 +99,17 @@ def test_distilling_holds_the_model_to_its_parent_on_the_memory(tiny_loop, cli):
         PilotNet.load(tiny_loop.model(name)).predict(frames) for name in ("base", "true", "false")
     )
     assert np.abs(distilled - base).mean() < np.abs(plain - base).mean() / 2
+
+
+def test_retraining_runs_in_bfloat16(tiny_loop, cli, monkeypatch):
+    settings = ("correction", "train.updates=2", "train.batch_size=4", "augment=false", "memory=random")
+    for name, has_bfloat16 in (("half", True), ("full", False)):
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+        monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda answer=has_bfloat16: answer)
+        cli("retrain", "base", name, *settings)
+    frames = tiny_loop.session("normal").images(range(20))
+    half, full = (PilotNet.load(tiny_loop.model(name)).predict(frames) for name in ("half", "full"))
+    assert 0 < np.abs(half - full).max() < 0.01
 
 
 def test_training_repeats_by_seed_whatever_became_of_the_cache(tiny_loop, cli):
