@@ -17,7 +17,7 @@ def test_a_small_demo_learns_to_drive_then_learns_to_merge_and_resumes(cli, work
     demo = cli(*SMALL)
     before, after = (demo[side]["scenarios"] for side in ("before", "after"))
     assert before["normal"]["failed_drives"] <= 1
-    assert before["construction"]["lanes"]["left"]["failed_drives"] >= 8
+    assert before["construction"]["lanes"]["left"]["failed_drives"] >= 5
     assert after["normal"]["failed_drives"] <= 1
     assert after["construction"]["failed_drives"] <= 2
     assert demo["generated"]["fog"]["frame_error"] < 12

@@ -7,18 +7,19 @@ from drivecl.world.expert import expert_steering
 
 
 def labelled_by_expert(session):
-    """Each frame, with the station of its pose and the expert's steering there."""
+    """Each frame, with the car's station and the expert's steering from the frame's pose."""
     for number, drive in enumerate(session.drives):
         course = build_course(drive.plan)
         station_m = course.zone.warning_m if course.zone else course.start_m
         for frame, _ in session.read(np.flatnonzero(session.index["drive"] == number)):
-            station_m, _ = course.road.locate(frame.pose, station_m)
+            if frame.view == "centre":
+                station_m, _ = course.road.locate(frame.pose, station_m)
             yield frame, course, station_m, expert_steering(course, frame.pose, station_m)
 
 
 def test_labels_are_the_experts_without_the_noise_and_side_views_follow_their_frame(tiny_loop):
     rows = list(labelled_by_expert(tiny_loop.session("normal")))
-    assert [frame.label for frame, *_ in rows] == pytest.approx([row[-1] for row in rows], abs=1e-3)
+    assert [frame.label for frame, *_ in rows] == pytest.approx([row[-1] for row in rows], abs=1e-4)
     assert np.std([frame.applied - frame.label for frame, *_ in rows if frame.view == "centre"]) > 0.01
     sides = [frame for frame, *_ in rows if frame.view != "centre"]
     assert {frame.view for frame in sides} == {"left", "right"}
@@ -40,7 +41,7 @@ def test_a_correction_is_one_takeover_to_the_zones_end_and_a_right_lane_pass(tin
     assert set(drivers[handover:]) == {"expert"}
     assert all(frame.label is None for frame, *_ in rows[:handover])
     assert [frame.label for frame, *_ in rows[handover:]] == pytest.approx(
-        [row[-1] for row in rows[handover:]], abs=1e-3
+        [row[-1] for row in rows[handover:]], abs=1e-4
     )
     _, course, last_station_m, _ = rows[-1]
     assert last_station_m == pytest.approx(course.zone.end_m, abs=0.6)
