@@ -17,7 +17,10 @@ def test_a_small_demo_learns_to_drive_then_learns_to_merge_and_resumes(cli, work
     demo = cli(*SMALL)
     before, after = (demo[side]["scenarios"] for side in ("before", "after"))
     assert before["normal"]["failed_drives"] <= 1
-    assert before["construction"]["lanes"]["left"]["failed_drives"] >= 5
+    # A briefly trained base can get past the cones by luck, so the steering itself must improve too.
+    unfixed, merging = (side["construction"]["lanes"]["left"] for side in (before, after))
+    assert merging["failed_drives"] < unfixed["failed_drives"]
+    assert merging["steering_rmse_deg"] < 0.6 * unfixed["steering_rmse_deg"]
     assert after["normal"]["failed_drives"] <= 1
     assert after["construction"]["failed_drives"] <= 2
     assert demo["generated"]["fog"]["frame_error"] < 12
