@@ -1,15 +1,18 @@
 """Train on one Udacity recording, retrain on another with each kind of memory, and print held-out RMSEs.
 
-Every row starts from the same weights; only the memory that was chosen for them differs.
+Within a seed every row starts from the same weights; only the memory that was chosen for them differs.
 """
 
 import argparse
 import tempfile
 from pathlib import Path
 
+from drivecl.allocator import keep_freed_memory
 from drivecl.learning.frames import FrameSet
+from drivecl.learning.memory import Features
 from drivecl.learning.pilotnet import PilotNet
-from drivecl.learning.settings import MemorySettings
+from drivecl.learning.settings import MEMORY_METHODS, MemorySettings
+from drivecl.metrics.estimates import estimate
 from drivecl.store.udacity import import_udacity
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.open_loop import evaluate_on
@@ -20,36 +23,40 @@ BUDGET = 50
 SESSIONS = ("first", "second")
 
 
-def measure(workspace: Workspace, seed: int) -> None:
-    def show(model: str) -> None:
-        for session, score in evaluate_on(workspace, model, SESSIONS).items():
-            print(
-                f"{model:<16} {session:<7} {score.rmse:.4f}  straight {score.straight_rmse:.4f}", flush=True
-            )
+def measure(workspace: Workspace, seed: int, methods: list[str]) -> dict[str, float]:
+    """The first recording's RMSE, before retraining and after it with each memory."""
 
-    config = TrainConfig(seed)
-    base = train(workspace, "base", ["first"], config)
-    show("base")
-    frames = FrameSet(workspace, [workspace.session("first")])
-    parents = {"default_budget": "base"}
-    for method in ("submodular", "none", "paper", "random"):
-        parents[method] = f"base_{method}"
-        with workspace.new_model(parents[method]) as (folder, _):
-            save_with_memory(folder, PilotNet.load(base), frames, base.info.lineage, method, BUDGET, config)
-    for name, parent in parents.items():
-        retrain(
-            workspace, parent, name, ["second"], RetrainConfig(seed, memory=MemorySettings(budget=BUDGET))
-        )
-        show(name)
+    def rmse(model: str) -> float:
+        scores = evaluate_on(workspace, model, SESSIONS).values()
+        print(model, *(f"{one.rmse:.4f} (straight {one.straight_rmse:.4f})" for one in scores), flush=True)
+        return next(iter(scores)).rmse
+
+    config = TrainConfig(seed, memory=MemorySettings("all"))
+    base = train(workspace, f"before-{seed}", ["first"], config)
+    features = Features(PilotNet.load(base), FrameSet(workspace, [workspace.session("first")]))
+    rmses = {"before": rmse(base.name)}
+    for method in methods:
+        parent, name = f"{method}-start-{seed}", f"{method}-{seed}"
+        with workspace.new_model(parent) as (folder, _):
+            save_with_memory(folder, features, base.info.lineage, method, BUDGET, config)
+        rmses[method] = rmse(retrain(workspace, parent, name, ["second"], RetrainConfig(seed)).name)
+    return rmses
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recordings", type=Path, nargs=2)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
+    parser.add_argument(
+        "--methods", nargs="+", choices=MEMORY_METHODS, default=["submodular", "random", "none"]
+    )
     arguments = parser.parse_args()
+    keep_freed_memory()
     with tempfile.TemporaryDirectory() as root:
         scratch = Workspace(Path(root))
         for path, session_name in zip(arguments.recordings, SESSIONS, strict=True):
             import_udacity(scratch, path, session_name, None, ImportConfig.side_correction)
-        measure(scratch, arguments.seed)
+        by_seed = [measure(scratch, seed, arguments.methods) for seed in arguments.seeds]
+    ours = arguments.methods[0]
+    for other in ("before", *arguments.methods[1:]):
+        print(f"{ours} minus {other}:", estimate([rmses[ours] - rmses[other] for rmses in by_seed]))

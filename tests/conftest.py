@@ -93,7 +93,7 @@ def taper_view(course):
         taper = course(weather=weather, number=number)
         simulator = BuiltinSimulator(camera or Camera())
         simulator.load(0, taper.scene)
-        pose = car_on_path(taper, taper.zone.taper_start_m - 10).pose
+        pose = car_on_path(taper, taper.zone.start_m - 10).pose
         return SimpleNamespace(frame=simulator.look([(0, pose)])[0], course=taper, pose=pose)
 
     return look

@@ -1,19 +1,22 @@
 """The commands. Each checks its settings before it imports its workflow, since torch is slow to load."""
 
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.text import Text
 
-from drivecl.cli import items, results, scoring
+from drivecl.cli import items, research, results, scoring
 from drivecl.cli.config import compose, settings_help, split_arguments
 from drivecl.cli.results import Result
 from drivecl.cli.scoring import command_line
-from drivecl.errors import InputError
+from drivecl.errors import InputError, require_choice
+from drivecl.report.subjects import Recipe
 from drivecl.store.workspace import DEFAULT_ROOT, Workspace
 from drivecl.workflows import settings
+from drivecl.workflows.studies.settings import STUDIES
 
 app = typer.Typer(
     help="Fix one corner case of a steering model without breaking the rest.",
@@ -148,6 +151,27 @@ def compare(
 ) -> Result:
     """Give the verdict on two models. Exits with 1 on a regression."""
     return scoring.score(root, [old, new], overrides or [], on or [])
+
+
+@app.command(epilog=settings_help(settings.HuntConfig))
+def hunt(model: str, overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, json: _Json = False) -> Result:
+    """Search for a model's failures, and save them as scenario files."""
+    config = compose("hunt", settings.HuntConfig, overrides)
+    from drivecl.workflows.hunt import hunt
+
+    return research.hunt_result(hunt(Workspace(root), model, config))
+
+
+@app.command(epilog="\n\n".join(settings_help(schema, name) for name, (schema, _) in STUDIES.items()))
+def study(name: str, overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, json: _Json = False) -> Result:
+    """Run an experiment over several seeds: corner_case or gauntlet. size=quick takes minutes, not hours."""
+    require_choice("The study", name, STUDIES)
+    (schema, quick), overrides = STUDIES[name], overrides or []
+    config = compose(name, schema, [*(quick if "size=quick" in overrides else ()), *overrides])
+    from drivecl.workflows.studies.run import run_study
+
+    recipe = Recipe(command_line(root, "study", name, *overrides), asdict(config))
+    return research.study_result(*run_study(Workspace(root), config, recipe))
 
 
 @app.command("list")

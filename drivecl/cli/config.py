@@ -4,10 +4,11 @@ import difflib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, TypeVar
 
 from drivecl.errors import InputError, require_choice
-from drivecl.workflows.settings import EvaluateConfig
+from drivecl.store.scenario_file import SUFFIXES, read_scenario_file
 from drivecl.world.scenarios import Scenario
 
 Config = TypeVar("Config")
@@ -25,10 +26,10 @@ def split_arguments(arguments: Sequence[str] | None) -> tuple[list[str], list[st
     return [word for word in arguments if "=" not in word], [word for word in arguments if "=" in word]
 
 
-def settings_help(schema: type) -> str:
+def settings_help(schema: type, of: str = "") -> str:
     lines = (f"  {key}={_group_choices_or(key, default)}" for key, default in _defaults(schema).items())
     # A backspace keeps Typer from rewrapping the lines.
-    return "\n".join(["\b", "Settings, with their choices or defaults:", *lines])
+    return "\n".join(["\b", f"Settings{of and f' of {of}'}, with their choices or defaults:", *lines])
 
 
 def compose(command: str, schema: type[Config], overrides: Sequence[str] | None) -> Config:
@@ -38,7 +39,7 @@ def compose(command: str, schema: type[Config], overrides: Sequence[str] | None)
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
 
-    overrides = list(overrides or [])
+    overrides, from_file = _with_scenario_file(list(overrides or []), schema)
     keys = {override.partition("=")[0] for override in overrides}
     for override in overrides:
         _check(override, schema, keys)
@@ -49,11 +50,25 @@ def compose(command: str, schema: type[Config], overrides: Sequence[str] | None)
             composed = hydra.compose(command, [override for override in overrides if override not in paths])
             for override in paths:
                 OmegaConf.update(composed, *override.split("=", 1))
+            for key, value in from_file.items():
+                if key not in keys:
+                    OmegaConf.update(composed, key, value, merge=False)
             config = OmegaConf.to_object(composed)
         except (HydraException, OmegaConfBaseException) as error:
             raise InputError(_explained(error)) from error
     assert isinstance(config, schema)
     return config
+
+
+def _with_scenario_file(overrides: list[str], schema: type) -> tuple[list[str], dict[str, object]]:
+    """Where scenario= is a file: the overrides with its scenario's name instead, and what else it sets."""
+    named = [override for override in overrides if override.startswith("scenario=")]
+    if not (named and named[-1].lower().endswith(SUFFIXES) and "scenario" in _defaults(schema)):
+        return overrides, {}
+    scenario, weathers, lanes = read_scenario_file(Path(named[-1].partition("=")[2]).expanduser())
+    settings = {f"scenario.{key}": value for key, value in asdict(scenario).items() if value is not None}
+    settings |= {key: list(names) for key, names in (("weather", weathers), ("lane", lanes)) if names}
+    return [f"scenario={scenario.name}", *(one for one in overrides if one not in named)], settings
 
 
 def _check(override: str, schema: type, keys: set[str]) -> None:
@@ -68,7 +83,7 @@ def _check(override: str, schema: type, keys: set[str]) -> None:
         raise InputError(
             f"There is no setting {key!r}. " + (f"Did you mean {near[0]}?" if near else "See --help.")
         )
-    if key.startswith("scenario.") and schema is EvaluateConfig and "scenario" not in keys:
+    if key.startswith("scenario.") and asdict(schema())["scenario"] is None and "scenario" not in keys:
         raise InputError(f"{key} needs scenario=NAME beside it, to say which scenario it changes.")
     if "${" in value:
         raise InputError(f"{override!r} holds an interpolation. Give the value itself.")
@@ -79,7 +94,7 @@ def _check(override: str, schema: type, keys: set[str]) -> None:
     if not value.isascii() and value[0] not in "'\"":
         raise InputError(f"Quote a value that is not ASCII: \"{key}='{value}'\".")
     if choices := _group_choices(key):
-        require_choice(key, value, choices)
+        require_choice(f"{key}, unless it is a .yaml file," if key == "scenario" else key, value, choices)
 
 
 def _explained(error: BaseException) -> str:
@@ -96,8 +111,10 @@ def _defaults(schema: type) -> dict[str, Any]:
             else:
                 yield (prefix.rstrip(".") if prefix + name in _SET_BY_GROUP else prefix + name), value
 
-    example = EvaluateConfig(scenario=Scenario()) if schema is EvaluateConfig else schema()
-    return dict(flattened(asdict(example), ""))
+    example = asdict(schema())
+    if "scenario" in example:
+        example["scenario"] = example["scenario"] or asdict(Scenario())
+    return dict(flattened(example, ""))
 
 
 def _group_choices(key: str) -> list[str]:
@@ -107,5 +124,5 @@ def _group_choices(key: str) -> list[str]:
 
 def _group_choices_or(key: str, default: object) -> str:
     if isinstance(default, list):
-        return ",".join(default).join("[]")
+        return ",".join(map(str, default)).join("[]")
     return "|".join(_group_choices(key)) or ("auto" if default is None else str(default))

@@ -1,9 +1,7 @@
 """The entry point: run one command, print its result, and exit with a status that scripts can trust."""
 
-import ctypes
 import json
 import os
-import platform
 import sys
 from collections.abc import Iterator, Sequence
 from typing import NoReturn
@@ -12,6 +10,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from drivecl.allocator import keep_freed_memory
 from drivecl.cli.commands import MANY_VALUED_OPTIONS, app
 from drivecl.cli.results import Result
 from drivecl.errors import DriveclError, InputError
@@ -19,20 +18,10 @@ from drivecl.progress import notice
 
 BAD_INPUT, FAILURE, INTERRUPTED = 2, 3, 130
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-
 
 def main() -> NoReturn:
-    _keep_freed_memory()
+    keep_freed_memory()
     sys.exit(run(sys.argv[1:]))
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each batch's tensors back to the kernel, and faulting them in again slows training."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 def run(arguments: Sequence[str]) -> int:

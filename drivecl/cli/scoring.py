@@ -1,10 +1,11 @@
 """`evaluate` and `compare`: one model or two, driving or on recordings, and the report of it."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from drivecl.arrays import Pixels
 from drivecl.cli import results
 from drivecl.cli.config import compose
 from drivecl.cli.results import Result
@@ -13,7 +14,9 @@ from drivecl.report.subjects import Comparison, Evaluation, Recipe
 from drivecl.store.workspace import DEFAULT_ROOT, Workspace
 from drivecl.workflows.settings import EvaluateConfig
 
-_Scored = tuple[Result, Callable[[], str]]  # with what makes its report, and only then loads matplotlib
+_Scored = tuple[
+    Result, Callable[[Mapping[str, Pixels]], str]
+]  # with what makes its report, and only then loads matplotlib
 
 
 def command_line(root: Path, *words: str) -> str:
@@ -46,10 +49,10 @@ def _driving(
 ) -> _Scored:
     from drivecl.workflows.evaluate import compare, evaluate
 
-    def page() -> str:
+    def page(generated: Mapping[str, Pixels]) -> str:
         from drivecl.report.page import driving_report
 
-        return driving_report(scored, recipe, config.clips)
+        return driving_report(scored, recipe, config.clips, generated)
 
     scored: Evaluation | Comparison
     if len(names) == 1:
@@ -62,10 +65,10 @@ def _driving(
 def _on_recordings(workspace: Workspace, names: Sequence[str], on: Sequence[str], recipe: Recipe) -> _Scored:
     from drivecl.workflows.open_loop import compare_on, evaluate_on
 
-    def page() -> str:
+    def page(generated: Mapping[str, Pixels]) -> str:
         from drivecl.report.page import open_loop_report
 
-        return open_loop_report(list(map(workspace.model, names)), scores, verdict, recipe)
+        return open_loop_report(list(map(workspace.model, names)), scores, verdict, recipe, generated)
 
     if len(names) == 1:
         scores, verdict = [evaluate_on(workspace, names[0], on)], None

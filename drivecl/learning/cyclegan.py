@@ -59,6 +59,9 @@ def train_cyclegan(
         gan = CycleGan(settings.generator)
         judges = nn.ModuleList([PatchDiscriminator(), PatchDiscriminator()]).to(device())
     judge_source, judge_target = judges
+    for generator, pair in ((gan.there, (sources, targets)), (gan.back, (targets, sources))):
+        if isinstance(generator, FieldGenerator):
+            generator.start_from_moments(*pair)
     averaged = AveragedModel(gan)
     optimisers = [
         torch.optim.Adam(networks.parameters(), settings.learning_rate, betas=(0.5, 0.999), fused=True)

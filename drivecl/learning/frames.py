@@ -1,13 +1,13 @@
 """The frames that a model may train on, decoded once and cut to PilotNet's input."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from drivecl.arrays import Floats, Indices, Pixels
+from drivecl.arrays import Floats, Indices, Mask, Pixels
 from drivecl.learning.pilotnet import INPUT_SIZE_PX, fit_to_input
 from drivecl.progress import progress_bar
 from drivecl.store.session import Session
@@ -36,15 +36,22 @@ class FrameSet:
         self.owners: Indices = np.repeat(np.arange(len(sessions)), np.diff(self._starts))
         rows = [session.index[chosen] for session, chosen in zip(sessions, positions, strict=True)]
         self.labels: Floats = np.concatenate([index["label"] for index in rows])
-        self.origins = np.concatenate(
-            [
-                np.array([drive.origin for drive in session.drives], object)[index["drive"]]
-                for session, index in zip(sessions, rows, strict=True)
-            ]
+        drives = [
+            session.drives[number]
+            for session, index in zip(sessions, rows, strict=True)
+            for number in index["drive"].tolist()
+        ]
+        self.origins = np.array([drive.origin for drive in drives], object)
+        self.weathers = np.array([drive.weather for drive in drives], object)
+        self.speeds_mps: Floats = np.array(
+            [drive.plan.scenario.speed_mps if drive.plan else np.nan for drive in drives]
         )
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def of(self, sessions: Collection[Session]) -> Mask:
+        return np.isin(self.owners, [owner for owner, one in enumerate(self.sessions) if one in sessions])
 
     def steadied_labels(self) -> Floats:
         return np.concatenate([steadied(session.index[trainable(session)]) for session in self.sessions])

@@ -10,6 +10,7 @@ MAX_LOG_GAIN = 1.6
 
 _SUMMARY_SIZE_PX = (16, 48)
 _FIELD_CELLS = (24, 5)
+_UNSATURATED = 0.95  # of tanh's range
 # The field is a sum of (colours, rows, columns) grids. Weather changes fast with depth, which is the row,
 # and slowly sideways; keeping the fine grids grey and one-dimensional leaves no room for coloured blotches.
 _FIELD_TERMS = ((3, 1, 1), (3, 6, 1), (1, 24, 1), (1, 4, 5))
@@ -40,6 +41,18 @@ class FieldGenerator(nn.Module):
         for parameter in self.terms.parameters():
             nn.init.zeros_(parameter)
 
+    @torch.no_grad()
+    def start_from_moments(self, sources: Tensor, targets: Tensor) -> None:
+        """Begin by matching each row's mean and spread. From the identity, night is too far to find."""
+        (source_spread, source_mean), (target_spread, target_mean) = map(_row_moments, (sources, targets))
+        log_gain = (target_spread / source_spread).log() / MAX_LOG_GAIN
+        log_gain = log_gain.clamp(-_UNSATURATED, _UNSATURATED)
+        offset = target_mean - source_mean * (MAX_LOG_GAIN * log_gain).exp()
+        wanted = torch.stack([log_gain, offset.clamp(-_UNSATURATED, _UNSATURATED)]).atanh()
+        by_colour = _stretched(wanted - wanted.mean(dim=1, keepdim=True), _FIELD_TERMS[1][1:])
+        for term, start in ((1, by_colour), (2, wanted.mean(dim=1))):
+            self.terms.get_parameter(f"{term}.bias").copy_(start.flatten())
+
     def forward(self, pictures: Tensor) -> Tensor:
         summary = self.summarise(
             _with_coordinates(functional.adaptive_avg_pool2d(pictures, _SUMMARY_SIZE_PX))
@@ -52,6 +65,13 @@ class FieldGenerator(nn.Module):
         return pictures * _stretched(log_gain.exp(), pictures.shape[2:]) + _stretched(
             offset, pictures.shape[2:]
         )
+
+
+def _row_moments(pictures: Tensor) -> tuple[Tensor, Tensor]:
+    """Each colour's spread and mean in each of the field's rows, as (3, rows, 1)."""
+    spread, mean = torch.std_mean(pictures, dim=(0, 3), keepdim=True)
+    rows = _FIELD_CELLS[0], 1
+    return _stretched(spread + 0.01, rows)[0], _stretched(mean, rows)[0]
 
 
 def _stretched(grid: Tensor, size: tuple[int, ...]) -> Tensor:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from drivecl.arrays import Floats, Indices
+from drivecl.arrays import Floats, Indices, Mask
 from drivecl.learning.frames import FrameSet
 from drivecl.learning.hardware import device, mixed_precision
 from drivecl.learning.pilotnet import PilotNet
@@ -77,9 +77,27 @@ def origin_quotas(budget: int, first_size: int, correction_sizes: list[int]) -> 
     return [first, *share_out(budget - first, correction_sizes).tolist()]
 
 
+class Features:
+    """The last convolution's activations of a set's frames, each worked out when first asked for."""
+
+    def __init__(self, network: PilotNet, frames: FrameSet) -> None:
+        self.network, self.frames = network, frames
+        self._rows: dict[int, Floats] = {}
+
+    @torch.inference_mode()
+    def __call__(self, numbers: Indices) -> Floats:
+        missing = [number for number in numbers.tolist() if number not in self._rows]
+        for start in range(0, len(missing), _FEATURE_BATCH):
+            batch = missing[start : start + _FEATURE_BATCH]
+            pixels = torch.from_numpy(self.frames.pixels(np.array(batch))).to(device())
+            with mixed_precision():
+                self._rows.update(zip(batch, self.network.features(pixels).cpu().numpy(), strict=True))
+        return np.stack([self._rows[number] for number in numbers.tolist()])
+
+
 def choose_memory(
-    network: PilotNet,
-    frames: FrameSet,
+    features: Features,
+    candidates: Mask,
     first_origins: Collection[str],
     method: str,
     budget: int,
@@ -87,32 +105,21 @@ def choose_memory(
     seed: int,
 ) -> Indices:
     """The numbers of the frames to keep. A correction and its copies have one origin, and so one quota."""
-    rng = np.random.default_rng(seed)
+    rng, frames = np.random.default_rng(seed), features.frames
     corrections = [origin for origin in dict.fromkeys(frames.origins) if origin not in first_origins]
     groups = [
-        np.flatnonzero(np.isin(frames.origins, origins)) for origins in [list(first_origins), *corrections]
+        np.flatnonzero(candidates & np.isin(frames.origins, origins))
+        for origins in [list(first_origins), *corrections]
     ]
     quotas = origin_quotas(budget, len(groups[0]), [len(group) for group in groups[1:]])
 
     def choose(group: Indices, quota: int) -> Indices:
         group_bins = steering_bins(frames.labels[group], bins)
-        return group[
-            SELECTORS[method](lambda rows: _features(network, frames, group[rows]), group_bins, quota, rng)
-        ]
+        return group[SELECTORS[method](lambda rows: features(group[rows]), group_bins, quota, rng)]
 
     return np.concatenate(
         [choose(group, quota) for group, quota in zip(groups, quotas, strict=True) if quota]
     )
-
-
-@torch.inference_mode()
-def _features(network: PilotNet, frames: FrameSet, numbers: Indices) -> Floats:
-    batches = []
-    for start in range(0, len(numbers), _FEATURE_BATCH):
-        with mixed_precision():
-            pixels = torch.from_numpy(frames.pixels(numbers[start : start + _FEATURE_BATCH]))
-            batches.append(network.features(pixels.to(device())).cpu().numpy())
-    return np.concatenate(batches)
 
 
 def write_memory(path: Path, frames: FrameSet, numbers: Indices) -> None:

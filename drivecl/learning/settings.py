@@ -6,13 +6,15 @@ from drivecl.errors import InputError, require_choice, require_range
 
 MEMORY_METHODS = ("submodular", "paper", "random", "binned_random", "none", "all")
 GENERATORS = ("field", "resnet")
+DEFAULT_MEMORY_SHARE = 0.01  # of the first training's centre frames
 
 
 @dataclass
 class TrainSettings:
-    updates: int = 2000
-    batch_size: int = 32
-    learning_rate: float = 3e-4  # the peak of one warm-up and cosine decay
+    updates: int = 1500
+    batch_size: int = 16
+    learning_rate: float = 1e-3  # the peak of one warm-up and cosine decay
+    jitter: bool = True  # vary brightness and tint, and add shadows and flares
 
     def __post_init__(self) -> None:
         require_range("updates", self.updates, 1, 10_000_000)
@@ -22,10 +24,9 @@ class TrainSettings:
 
 @dataclass
 class RetrainSettings(TrainSettings):
-    updates: int = 800
-    learning_rate: float = 1e-3
+    updates: int = 500
     replay_share: float = 0.5  # of each batch, drawn from the memory
-    distil: bool = True  # learn the memory's frames from the old model, not from their labels
+    distil: bool = True  # hold the features of the memory's frames to the old model's
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,9 +52,9 @@ class MemorySettings:
 @dataclass
 class CycleGanSettings:
     generator: str = "field"
-    updates: int = 450
+    updates: int = 120
     batch_size: int = 4
-    learning_rate: float = 1e-3
+    learning_rate: float = 3e-4
     training_width_px: int = 100  # frames are shrunk to this for training
     cycle_weight: float = 10.0
     identity_weight: float = 0.5

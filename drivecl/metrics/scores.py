@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -59,6 +59,28 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Tally:
+    """What a study keeps of a drive: enough to pool its scores with others'."""
+
+    road: str
+    weather: str
+    lane: str
+    disengagements: int
+    windows: int
+    non_smooth_windows: int
+    steps: int
+    squared_error_deg2: float  # from the expert's steering, summed over the steps
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> Self:
+        plan, errors_deg = outcome.plan, outcome.steering_deg - outcome.expert_deg
+        counts = len(outcome.disengagements), len(outcome.residuals_deg), len(outcome.non_smooth_windows)
+        return cls(
+            plan.road_id, plan.weather, plan.lane, *counts, len(errors_deg), float(errors_deg @ errors_deg)
+        )
+
+
+@dataclass(frozen=True)
 class Score:
     drives: int
     failed_drives: int
@@ -80,12 +102,16 @@ def score(outcomes: Sequence[Outcome]) -> Score:
         failed_drives=failed,
         failure_interval=wilson_interval(failed, len(outcomes)),
         disengagements=disengagements,
-        d="H" if failed / len(outcomes) > HIGH_FAILURE_SHARE else "L",
+        d=failure_grade(failed, len(outcomes)),
         p_sm=non_smooth_share(np.concatenate([outcome.residuals_deg for outcome in outcomes])),
         autonomy=1 - SECONDS_LOST_PER_DISENGAGEMENT * disengagements / (len(errors_deg) * STEP_S),
         steering_rmse_deg=rms(errors_deg),
         seen_drives=sum(outcome.seen for outcome in outcomes),
     )
+
+
+def failure_grade(failed: int, drives: int) -> str:
+    return "H" if failed / drives > HIGH_FAILURE_SHARE else "L"
 
 
 def _grouped(outcomes: Iterable[Outcome], key: Callable[[DrivePlan], str]) -> dict[str, list[Outcome]]:

@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from drivecl.arrays import Floats
+from drivecl.metrics.judge import Judge
 from drivecl.metrics.scores import Outcome
 from drivecl.metrics.smoothness import THRESHOLD_DEG, non_smooth_share
 from drivecl.report.pictures import FAILURE_COLOUR, data_url, model_colours
+from drivecl.report.study import Curves
 from drivecl.world.course import Course, build_course
 from drivecl.world.road import LANE_OFFSETS_M, LANE_WIDTH_M, PAVED_HALF_WIDTH_M
-from drivecl.world.shapes import TRAFFIC_CONE
-from drivecl.world.vehicle import BODY_WIDTH_M
+from drivecl.world.vehicle import BODY_WIDTH_M, Pose
 
 _WIDTH_IN = 9.6
 _THRESHOLDS_DEG = np.geomspace(0.01, 1, 61)
@@ -50,21 +51,17 @@ def drive_chart(drives: Sequence[Outcome]) -> str:
 
 
 def _draw_road(axes: Axes, course: Course) -> None:
-    axes.set(
-        facecolor="#e4e7ea",
-        ylim=(PAVED_HALF_WIDTH_M, -PAVED_HALF_WIDTH_M),
-        xlim=(course.start_m, course.end_m),
-    )
+    stations_m = np.arange(course.start_m, course.end_m + 1)
+    shifts_m = np.array([course.shift_m(station_m) for station_m in stations_m.tolist()])
+    edges_m = shifts_m.max() + PAVED_HALF_WIDTH_M, shifts_m.min() - PAVED_HALF_WIDTH_M
+    axes.set(facecolor="#e4e7ea", ylim=edges_m, xlim=(course.start_m, course.end_m))
     axes.set_yticks(list(LANE_OFFSETS_M.values()), [f"{lane} lane" for lane in LANE_OFFSETS_M])
     for offset_m, style in ((-LANE_WIDTH_M, "-"), (0, (0, (5, 8))), (LANE_WIDTH_M, "-")):
-        axes.axhline(offset_m, color="white", linestyle=style, linewidth=2, zorder=0)
-    station_m = course.zone.taper_start_m if course.zone else course.start_m
-    cones = []
-    for prop in course.scene.props:
-        if prop.shape is TRAFFIC_CONE:
-            station_m, offset_m = course.road.locate(prop.pose, station_m)
-            cones.append((station_m, offset_m))
-    axes.plot(*np.reshape(cones, (-1, 2)).T, "^", color="#f26b0f", markersize=5)
+        axes.plot(stations_m, offset_m + shifts_m, color="white", linestyle=style, linewidth=2, zorder=0)
+    feet = [
+        course.road.locate(Pose(x_m, y_m, 0.0), near_m) for near_m, x_m, y_m, _ in Judge(course).obstacles
+    ]
+    axes.plot(*np.reshape(feet, (-1, 2)).T, "^", color="#f26b0f", markersize=5)
 
 
 def smoothness_chart(scenarios: Sequence[Mapping[str, Sequence[Outcome]]]) -> str:
@@ -90,6 +87,20 @@ def open_loop_chart(labels: Floats, steering: Sequence[Floats]) -> str:
     for values, colour in zip(steering, model_colours(len(steering)), strict=True):
         axes.plot(values[:_MAX_FRAMES_TRACED], color=colour, linewidth=1.2)
     axes.set(xlabel="scored frames, in order", ylabel="steering, right", xmargin=0)
+    return _svg_url(figure)
+
+
+def study_chart(panels: Sequence[Curves]) -> str:
+    figure = Figure(figsize=(_WIDTH_IN, 3.2), layout="constrained")
+    for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        for number, (method, points) in enumerate(panel.points.items()):
+            means, lows, highs = np.array(list(points.values()), float).T
+            places = np.arange(len(points)) + 0.06 * (number - (len(panel.points) - 1) / 2)
+            (line,) = axes.plot(places, means, "o-", markersize=4, label=method)
+            axes.vlines(places, lows, highs, line.get_color(), linewidth=1, alpha=0.6)
+        axes.set_xticks(range(len(points)), [place.replace("_", "\n") for place in points])
+        axes.set(title=panel.title, xlabel=panel.x_label, ylim=(0, None))
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
     return _svg_url(figure)
 
 

@@ -1,4 +1,4 @@
-"""The report of `evaluate`, `compare` and `demo`: one HTML file that needs no network."""
+"""The reports of `evaluate`, `compare`, `demo` and `study`: each one HTML file that needs no network."""
 
 import json
 import os
@@ -18,6 +18,7 @@ from drivecl.report import charts, sections
 from drivecl.report.clips import clip_frames, webm
 from drivecl.report.headline import comparison_headline, evaluation_headline
 from drivecl.report.pictures import data_url, frame_url, model_colours
+from drivecl.report.study import Study
 from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, Recipe
 from drivecl.report.wording import open_loop_headline, score_cells, score_rows, verdict_sentence, warnings
 from drivecl.sim.builtin import BuiltinSimulator
@@ -30,13 +31,17 @@ _TEMPLATES = Environment(
     loader=PackageLoader("drivecl.report", "."), autoescape=True, undefined=StrictUndefined
 )
 _TEMPLATES.filters["as_json"] = lambda value: json.dumps(value, indent=2, ensure_ascii=False)
-_BEFORE_TAPER_M = 8.0
+_BEFORE_ZONE_M = 8.0
 
 _Road = tuple[Outcome, ...]  # every model's drive on it
 
 
 def driving_report(
-    result: Evaluation | Comparison, recipe: Recipe, clips: int, fidelities: Sequence[Fidelity] = ()
+    result: Evaluation | Comparison,
+    recipe: Recipe,
+    clips: int,
+    generated: Mapping[str, Pixels],
+    fidelities: Sequence[Fidelity] = (),
 ) -> str:
     if isinstance(result, Comparison):
         evaluations, verdict, headline = [result.old, result.new], result.verdict, comparison_headline(result)
@@ -58,6 +63,7 @@ def driving_report(
         verdict,
         recipe,
         [_telling_frames(one) for one in evaluations],
+        generated,
         headline=headline,
         failing=any(score(drives).d == "H" for drives in by_scenario(outcomes[-1]).values()),
         warnings=[warning for one in evaluations for warning in warnings(one)],
@@ -81,6 +87,7 @@ def open_loop_report(
     scores: Sequence[Mapping[str, OpenLoopScore]],
     verdict: Verdict | None,
     recipe: Recipe,
+    generated: Mapping[str, Pixels],
 ) -> str:
     sessions = {name: [own[name] for own in scores] for name in scores[0]}
     return _render(
@@ -89,6 +96,7 @@ def open_loop_report(
         verdict,
         recipe,
         [{name: one.sample for name, one in own.items()} for own in scores],
+        generated,
         headline=verdict_sentence(verdict) if verdict else open_loop_headline(models[0].name, scores[0]),
         sessions=[
             (
@@ -99,6 +107,11 @@ def open_loop_report(
             for name, row in sessions.items()
         ],
     )
+
+
+def study_report(study: Study, recipe: Recipe) -> str:
+    chart = charts.study_chart(study.curves) if study.curves else None
+    return _TEMPLATES.get_template("study.html").render(study=study, chart=chart, recipe=recipe)
 
 
 def telling_failures(roads: Sequence[_Road]) -> list[_Road]:
@@ -120,6 +133,7 @@ def _render(
     verdict: Verdict | None,
     recipe: Recipe,
     frames: Sequence[Mapping[str, Pixels]],
+    generated: Mapping[str, Pixels],
     **own: Any,
 ) -> str:
     return _TEMPLATES.get_template(template).render(
@@ -129,7 +143,7 @@ def _render(
         sentence=verdict_sentence(verdict) if verdict else None,
         recipe=recipe,
         memories=[sections.memory_section(model) for model in models],
-        remembered=sections.remembered_weathers(models[-1]),
+        remembered=sections.remembered_weathers(models[-1], generated),
         saliency=sections.saliency_rows(models, frames),
         **own,
     )
@@ -167,7 +181,7 @@ def _telling_frames(evaluation: Evaluation) -> dict[str, Pixels]:
         for weather, (drive, *_) in list(by_weather(drives).items())[::2][:2]:
             course = build_course(drive.plan)
             middle_m = (course.start_m + course.end_m) / 2
-            station_m = course.zone.taper_start_m - _BEFORE_TAPER_M if course.zone else middle_m
+            station_m = course.zone.start_m - _BEFORE_ZONE_M if course.zone else middle_m
             renderer.load(0, course.scene)
             frames[f"{scenario}, {weather}"] = renderer.look([(0, car_on_path(course, station_m).pose)])[0]
     return frames

@@ -30,20 +30,20 @@ def memory_section(model: Model) -> dict[str, Any] | None:
     }
 
 
-def remembered_weathers(model: Model) -> list[tuple[str, list[str], list[str]]]:
+def remembered_weathers(
+    model: Model, generated: Mapping[str, Pixels]
+) -> list[tuple[str, list[str], list[str]]]:
     """For each weather in the memory, some recorded frames and some generated ones."""
     memory = model.memory()
     if not memory:
         return []
-    weathers = np.array([drive.weather for drive in memory.drives], object)[memory.index["drive"]]
-    generated = np.array([drive.generated for drive in memory.drives])[memory.index["drive"]]
     return [
         (
             weather,
-            _thumbnails(memory, np.flatnonzero((weathers == weather) & ~generated), 2),
-            _thumbnails(memory, np.flatnonzero((weathers == weather) & generated), 2),
+            _thumbnails(memory, memory.recorded_in(weather), 2),
+            [frame_url(frame, _THUMBNAIL_PX) for frame in generated.get(weather, ())],
         )
-        for weather in memory.weathers
+        for weather in dict.fromkeys([*memory.weathers, *generated])
     ]
 
 

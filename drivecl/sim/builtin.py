@@ -25,11 +25,11 @@ class BuiltinSimulator:
     name = "builtin"
     max_cars = sys.maxsize
 
-    def __init__(self, camera: Camera) -> None:
+    def __init__(self, camera: Camera, threads: int | None = None) -> None:
         self.camera = camera
         self._meshes: dict[int, Mesh] = {}
         self._cars: dict[int, Car] = {}
-        self._cores = os.cpu_count() or 1
+        self._cores = threads or os.cpu_count() or 1
         self._threads = ThreadPoolExecutor(self._cores)
 
     def load(self, number: int, scene: Scene) -> None:

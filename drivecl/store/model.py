@@ -59,6 +59,10 @@ class Training:
     uid: str = field(default_factory=new_uid)
     created: str = field(default_factory=now)
 
+    @property
+    def origins(self) -> set[str]:
+        return {origin for note in self.sessions for origin in note.origins}
+
 
 @dataclass(frozen=True)
 class ModelInfo:

@@ -39,6 +39,8 @@ class Workspace:
         self.cache = root / "cache"
         self.generators = root / "generators"
         self.reports = root / "reports"
+        self.scenarios = root / "scenarios"
+        self.studies = root / "studies"
 
     def session_names(self) -> list[str]:
         return sorted(

@@ -1,12 +1,14 @@
 """`augment`: CycleGAN copies of a session in other weathers."""
 
-import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
 
+from drivecl.arrays import Indices
 from drivecl.errors import InputError
+from drivecl.learning.cyclegan import CycleGan
 from drivecl.learning.structure import keeps_structure
 from drivecl.progress import notice, progress_bar
 from drivecl.store.images import decode, encode
@@ -37,7 +39,7 @@ def augment(
     if not targets:
         raise InputError(f"{name} already has every weather that --like offers, so there is nothing to add.")
     with workspace.new_session(new_name, copies_info(session, config)) as writer:
-        write_copies(writer, session, targets, translator)
+        write_copies(writer, session, [targets] * len(session.drives), translator)
         if not writer.frame_count:
             raise InputError(
                 "Every generated frame lost its structure. Use cyclegan=field, or more cyclegan.updates."
@@ -52,32 +54,45 @@ def copies_info(session: Session, config: AugmentConfig) -> SessionInfo:
 def write_copies(
     writer: SessionWriter,
     session: Session,
-    targets: Sequence[str],
+    targets: Sequence[Sequence[str]],
     translator: WeatherTranslator,
+    most: float = math.inf,
 ) -> None:
-    """Copy each labelled frame into each target weather. A copy keeps its original's label and split."""
-    gans = {pair: translator.between(session, *pair) for pair in itertools.product(session.weathers, targets)}
-    total = 0
-    with progress_bar(f"copying {session.name}", session.usable.sum() * len(targets)) as advance:
-        for target, (number, drive) in itertools.product(targets, enumerate(session.drives)):
-            positions = np.flatnonzero(session.usable & (session.index["drive"] == number))
-            if drive.weather is None or not len(positions):
-                continue
+    """Copy each drive's labelled frames into its `targets`. Past `most` copies, a sample of them."""
+    jobs = [
+        (drive, drive.weather, target, np.flatnonzero(session.usable & (session.index["drive"] == number)))
+        for number, drive in enumerate(session.drives)
+        for target in targets[number]
+        if drive.weather
+    ]
+    jobs = [job for job in jobs if len(job[-1])]
+    pairs = dict.fromkeys((source, target) for _, source, target, _ in jobs)
+    gans = {pair: translator.between(session, *pair) for pair in pairs}
+    wanted = sum(len(positions) for *_, positions in jobs)
+    rng, share, total = np.random.default_rng(0), min(1.0, most / max(wanted, 1)), 0
+    with progress_bar(f"copying {session.name}", share * wanted) as advance:
+        for drive, source, target, positions in jobs:
+            chosen = np.sort(rng.permutation(positions)[: math.ceil(share * len(positions))])
             copy = writer.add_drive(replace(drive, weather=target, generated=True))
-            for start in range(0, len(positions), _BATCH):
-                batch = positions[start : start + _BATCH].tolist()
-                frames, encoded = zip(*session.read(batch), strict=True)
-                originals = np.stack([decode(image) for image in encoded])
-                copies = gans[drive.weather, target].translate(originals)
-                for position, frame, original, generated in zip(
-                    batch, frames, originals, copies, strict=True
-                ):
-                    if keeps_structure(original, generated):
-                        writer.add_frame(frame._replace(drive=copy, source=position), encode(generated))
-                    else:
-                        writer.skipped[LOST_STRUCTURE] += 1
-                total += len(batch)
+            for batch in np.array_split(chosen, math.ceil(len(chosen) / _BATCH)):
+                _write_batch(writer, copy, session, batch, gans[source, target])
                 advance(len(batch))
+            total += len(chosen)
     notice(
         f"  {writer.skipped[LOST_STRUCTURE]:,} of {total:,} generated images lost structure and were dropped"
     )
+
+
+def _write_batch(
+    writer: SessionWriter, drive: int, session: Session, positions: Indices, gan: CycleGan
+) -> None:
+    """A copy keeps its original's label and split."""
+    frames, encoded = zip(*session.read(positions), strict=True)
+    originals = np.stack([decode(image) for image in encoded])
+    for position, frame, original, generated in zip(
+        positions.tolist(), frames, originals, gan.translate(originals), strict=True
+    ):
+        if keeps_structure(original, generated):
+            writer.add_frame(frame._replace(drive=drive, source=position), encode(generated))
+        else:
+            writer.skipped[LOST_STRUCTURE] += 1

@@ -48,7 +48,7 @@ def demo(workspace: Workspace, config: DemoConfig, command: str) -> DemoResult:
     comparison = compare(workspace, "base", "fixed", config.evaluating())
 
     base, correction = workspace.model("base"), workspace.session("correction")
-    translator, (source,) = translator_for(workspace, base, config.retraining()), correction.weathers
+    translator, (source,) = translator_for(workspace, base, config.cyclegan), correction.weathers
     fidelities = [
         measure_fidelity(
             BuiltinSimulator(camera_of(base)),
@@ -60,7 +60,7 @@ def demo(workspace: Workspace, config: DemoConfig, command: str) -> DemoResult:
         if weather != source
     ]
     report = workspace.reports.resolve() / "demo.html"
-    page = driving_report(comparison, Recipe(command, asdict(config)), config.clips, fidelities)
+    page = driving_report(comparison, Recipe(command, asdict(config)), config.clips, {}, fidelities)
     with workspace.new_file(report) as staged:
         staged.write_text(page, encoding="utf-8")
     return DemoResult(comparison, fidelities, report, _animation(workspace, comparison))

@@ -1,6 +1,6 @@
 """`evaluate` and `compare` in closed loop: the model drives, and the judge watches."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -23,7 +23,7 @@ from drivecl.world.scenarios import Scenario
 if TYPE_CHECKING:
     from drivecl.workflows.watch import Watcher
 
-_PIXELS_PER_BATCH = 100 * 66 * 200
+_PIXELS_PER_BATCH = 112 * 66 * 200
 
 
 def evaluate(workspace: Workspace, name: str, config: EvaluateConfig, *, watch: bool = False) -> Evaluation:
@@ -53,9 +53,7 @@ def _evaluate_together(models: Sequence[Model], config: EvaluateConfig) -> list[
     for camera, sharing in groupby(entrants, key=lambda entrant: entrant[0]):
         with closing(open_simulator(config.sim, camera)) as simulator:
             for _, model, network in sharing:
-                outcomes = drive_all(
-                    simulator, network.predict, plans, model.info.roads, f"{model.name} drives"
-                )
+                outcomes = _drive_shown(simulator, network.predict, plans, model)
                 evaluations.append(Evaluation(model, simulator.name, outcomes))
     return evaluations
 
@@ -63,19 +61,19 @@ def _evaluate_together(models: Sequence[Model], config: EvaluateConfig) -> list[
 def _plans(models: Sequence[Model], config: EvaluateConfig) -> list[DrivePlan]:
     return [
         plan
-        for scenario in ([config.scenario] if config.scenario else _scenarios_met(models))
+        for scenario in ([config.scenario] if config.scenario else scenarios_met(models))
         for plan in plan_drives(
             scenario, config.drives, config.weather, config.lane, config.roads, config.seed
         )
     ]
 
 
-def _scenarios_met(models: Sequence[Model]) -> list[Scenario]:
-    """Each scenario at the speed that it was last met at, over the standard length."""
+def scenarios_met(models: Sequence[Model]) -> list[Scenario]:
+    """Each scenario at the speed and latency that it was last met at, and otherwise as usual."""
     met = [scenario for model in models for note in model.info.sessions for scenario in note.scenarios]
-    speeds_mps = {scenario.name: scenario.speed_mps for scenario in met}
-    speeds_mps.setdefault("construction", met[0].speed_mps)
-    return [Scenario(name, speed_mps) for name, speed_mps in speeds_mps.items()]
+    latest = {scenario.name: scenario for scenario in met}
+    latest.setdefault("construction", met[0])
+    return [Scenario(name, last.speed_mps, latency_s=last.latency_s) for name, last in latest.items()]
 
 
 def _watched_first(
@@ -91,11 +89,16 @@ def _watched_first(
         outcomes[position] = log.outcome(model.info.roads)
     watcher.close()
     rest = [position for position in range(len(plans)) if position not in outcomes]
-    unseen = drive_all(
-        simulator, pilot, [plans[position] for position in rest], model.info.roads, f"{model.name} drives"
-    )
+    unseen = _drive_shown(simulator, pilot, [plans[position] for position in rest], model)
     outcomes.update(zip(rest, unseen, strict=True))
     return [outcomes[position] for position in range(len(plans))]
+
+
+def _drive_shown(
+    simulator: Simulator, pilot: Pilot, plans: Sequence[DrivePlan], model: Model
+) -> list[Outcome]:
+    with progress_bar(f"{model.name} drives", len(plans)) as advance:
+        return drive_all(simulator, pilot, plans, model.info.roads, advance)
 
 
 def drive_all(
@@ -103,25 +106,32 @@ def drive_all(
     pilot: Pilot,
     plans: Sequence[DrivePlan],
     seen_roads: Collection[str] = (),
-    description: str = "driving",
+    advance: Callable[[float], None] = lambda drives: None,
+    *,
+    until_failure: bool = False,
 ) -> list[Outcome]:
+    """With `until_failure` a drive ends at its first event, which is all that its passing depends on."""
     frames_per_batch = _PIXELS_PER_BATCH // (simulator.camera.width_px * simulator.camera.height_px)
     cars, outcomes = min(max(1, frames_per_batch), simulator.max_cars), []
-    with progress_bar(description, sum(plan.scenario.length_m for plan in plans)) as advance:
-        for start in range(0, len(plans), cars):
-            logs = [
-                DriveLog(Drive(simulator, number, plan))
-                for number, plan in enumerate(plans[start : start + cars])
-            ]
-            while running := [log for log in logs if not log.drive.finished]:
-                steering = pilot(simulator.look([log.drive.view() for log in running]))
-                advance(sum(map(_metres_gained, running, steering.tolist())))
-            outcomes += [log.outcome(seen_roads) for log in logs]
+    for start in range(0, len(plans), cars):
+        logs = [
+            DriveLog(Drive(simulator, number, plan))
+            for number, plan in enumerate(plans[start : start + cars])
+        ]
+        while running := [log for log in logs if not log.drive.finished]:
+            steering = pilot(simulator.look([log.drive.view() for log in running]))
+            advance(
+                sum(
+                    _share_gained(*step, until_failure)
+                    for step in zip(running, steering.tolist(), strict=True)
+                )
+            )
+        outcomes += [log.outcome(seen_roads) for log in logs]
     return outcomes
 
 
-def _metres_gained(log: DriveLog, steering: float) -> float:
-    before_m = log.drive.station_m
+def _share_gained(log: DriveLog, steering: float, until_failure: bool) -> float:
+    drive, course, before_m = log.drive, log.drive.course, log.drive.station_m
     if log.step(steering):
-        log.drive.resume_past_hazard()
-    return min(log.drive.station_m, log.drive.course.end_m) - before_m
+        drive.jump_to(course.end_m + 1 if until_failure else drive.judge.past_hazard_m(drive.station_m))
+    return (min(drive.station_m, course.end_m) - before_m) / (course.end_m - course.start_m)

@@ -1,6 +1,7 @@
-"""Score generated weather against true renders of the same poses. Nothing trains on these renders."""
+"""True renders of a session's poses in other weathers: they score generated weather, and are its ceiling."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,11 @@ from drivecl.arrays import Mask, Pixels
 from drivecl.learning.cyclegan import CycleGan
 from drivecl.metrics.fidelity import Fidelity
 from drivecl.sim.builtin import BuiltinSimulator
+from drivecl.sim.camera import Camera
+from drivecl.store.images import encode
+from drivecl.store.records import Kind, SessionInfo
 from drivecl.store.session import Session
+from drivecl.store.workspace import Workspace
 from drivecl.world.course import DrivePlan, build_course
 from drivecl.world.scene import Light, Prop
 from drivecl.world.shapes import TRAFFIC_CONE
@@ -32,6 +37,25 @@ def measure_fidelity(simulator: BuiltinSimulator, session: Session, weather: str
         cones.append(_cone_pixels(simulator, drive.plan, poses))
     original = np.concatenate(originals)
     return Fidelity(weather, original, gan.translate(original), np.concatenate(truths), np.concatenate(cones))
+
+
+def render_copies(workspace: Workspace, name: str, new_name: str, weathers: Sequence[str]) -> None:
+    """What `augment` would write if its generator were perfect. Only a study's ablation trains on it."""
+    session = workspace.session(name)
+    rig = session.info.rig
+    simulator = BuiltinSimulator(Camera(rig.width_px, rig.height_px), threads=1)
+    with workspace.new_session(
+        new_name, SessionInfo(Kind.COPIES, rig, session.info.hz, {"of": name})
+    ) as writer:
+        for weather, (number, drive) in itertools.product(weathers, enumerate(session.drives)):
+            assert drive.plan, "only a simulated drive can be rendered again"
+            positions = np.flatnonzero(session.usable & (session.index["drive"] == number)).tolist()
+            frames = [frame for frame, _ in session.read(positions)]
+            poses = [frame.pose for frame in frames if frame.pose]
+            images = _render(simulator, replace(drive.plan, weather=weather), poses)
+            copy = writer.add_drive(replace(drive, weather=weather, generated=True))
+            for position, frame, image in zip(positions, frames, images, strict=True):
+                writer.add_frame(frame._replace(drive=copy, source=position), encode(image))
 
 
 def _render(simulator: BuiltinSimulator, plan: DrivePlan, poses: Iterable[Pose]) -> Pixels:

@@ -15,12 +15,14 @@ from drivecl.store.records import DriveInfo, Frame, Kind, Rig, SessionInfo, Spli
 from drivecl.store.session import SessionWriter
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.settings import Recording
-from drivecl.world.vehicle import FULL_LOCK_DEG, STEP_S, Pose
+from drivecl.world.vehicle import FULL_LOCK_DEG, STEP_S, STEPS_PER_S, Pose
 
 MODEL_WAS_STEERING = "the model was steering"
 
 _SIDE_SHIFT_M = (0.2, 0.9)
 _SIDE_TURN_RAD = 0.04
+_LATE_S = (0.2, 0.9)
+_MIN_LATE_SHIFT_M = 0.3
 
 
 def simulated_rig(camera: Camera) -> Rig:
@@ -49,6 +51,7 @@ class Recorder:
     def begin(self, drive: Drive) -> None:
         plan = drive.course.plan
         self._drive, self._drive_steps = drive, 0
+        self._on_road: list[tuple[float, float]] = []  # each step's offset [m] and turn from the road [rad]
         self._number = self.writer.add_drive(
             DriveInfo(self.writer.info.uid, plan.weather, self.simulator.name, plan)
         )
@@ -61,9 +64,11 @@ class Recorder:
         *,
         labelled_later: bool = False,
     ) -> dict[int, Pose]:
-        """Store the present views, each with `label` of its pose. Returns those poses, by position."""
+        """Store the present views, each with `label` of its car's pose. Returns those poses, by position."""
         drive, writer = self._drive, self.writer
         views = {"centre": drive.view()}
+        road_rad = drive.course.road.pose_at(drive.station_m).heading_rad
+        self._on_road.append((drive.offset_m, drive.pose.heading_rad - road_rad))
         if (
             (label or labelled_later)
             and self._side_views_every
@@ -73,6 +78,8 @@ class Recorder:
                 views[name] = drive.view(
                     side * self.rng.uniform(*_SIDE_SHIFT_M), self.rng.normal(0, _SIDE_TURN_RAD)
                 )
+            if writer.info.kind == Kind.CORRECTION:
+                views |= self._late_view()
         centre, poses = writer.frame_count, {}
         for (name, (_, pose)), image in zip(
             views.items(), self.simulator.look(list(views.values())), strict=True
@@ -80,7 +87,7 @@ class Recorder:
             frame = Frame(
                 drive=self._number,
                 time_s=self._drive_steps * STEP_S,
-                label=label(pose) if label else None,
+                label=label(drive.pose_behind(pose)) if label else None,
                 split=Split.TRAIN
                 if writer.info.kind == Kind.CORRECTION
                 else split_at(self._session_steps * STEP_S),
@@ -93,10 +100,16 @@ class Recorder:
                 y_m=pose.y_m,
                 heading_rad=pose.heading_rad,
             )
-            poses[writer.add_frame(frame, encode(image))] = pose
+            poses[writer.add_frame(frame, encode(image))] = drive.pose_behind(pose)
         self._drive_steps += 1
         self._session_steps += 1
         return poses
+
+    def _late_view(self) -> dict[str, tuple[int, Pose]]:
+        """From a car that makes the same move, but later. A model that hesitates learns to catch up."""
+        steps = round(self.rng.uniform(*_LATE_S) * STEPS_PER_S)
+        right_m, turn_rad = np.subtract(self._on_road[-steps:][0], self._on_road[-1]).tolist()
+        return {"late": self._drive.view(right_m, turn_rad)} if abs(right_m) > _MIN_LATE_SHIFT_M else {}
 
 
 @contextmanager

@@ -2,10 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
+from drivecl.arrays import Pixels
 from drivecl.errors import DriveclError
+from drivecl.learning.settings import CycleGanSettings
 from drivecl.progress import notice
 from drivecl.report.contact_sheet import contact_sheet
 from drivecl.report.subjects import Recipe
@@ -15,13 +19,33 @@ from drivecl.store.workspace import Workspace
 
 
 def save_report(
-    workspace: Workspace, models: Sequence[Model], recipe: Recipe, page: Callable[[], str]
+    workspace: Workspace, models: Sequence[Model], recipe: Recipe, page: Callable[[Mapping[str, Pixels]], str]
 ) -> Path | None:
     """It replaces only a report of the very same models and settings."""
     identity = json.dumps([[model.info.lineage[-1].uid for model in models], recipe.config], sort_keys=True)
     stem = "-vs-".join(model.name[:30] for model in models)
     path = workspace.reports / f"{stem}-{hashlib.sha256(identity.encode()).hexdigest()[:6]}.html"
-    return _save(workspace, path, lambda staged: staged.write_text(page(), encoding="utf-8"))
+    return _save(
+        workspace,
+        path,
+        lambda staged: staged.write_text(page(_generated_samples(workspace, models[-1])), encoding="utf-8"),
+    )
+
+
+def _generated_samples(workspace: Workspace, model: Model) -> dict[str, Pixels]:
+    """Two remembered frames of the last correction, in each weather that has a stored CycleGAN."""
+    from drivecl.workflows.train import translator_for
+
+    memory, settings = model.memory(), model.info.config.get("cyclegan")
+    if not (memory and settings):
+        return {}
+    translator, last = translator_for(workspace, model, CycleGanSettings(**settings)), memory.drives[-1]
+    positions = np.flatnonzero(memory.index["drive"] == len(memory.drives) - 1)[[0, -1]]
+    return {
+        target: translator.between(memory, last.weather, target).translate(memory.images(positions))
+        for target in translator.weathers
+        if last.weather and target != last.weather and translator.has(memory, last.weather, target)
+    }
 
 
 def save_contact_sheet(workspace: Workspace, name: str, session: Session) -> Path | None:

@@ -14,6 +14,7 @@ from drivecl.world.scenarios import Scenario
 from drivecl.world.weather import WEATHERS
 
 MAX_DRIVES = 100_000
+MAX_HUNT_DRIVES = 5000
 
 _ROADS_PER_TAKEOVER = 20
 
@@ -41,17 +42,24 @@ class Driving(Seeded):
     sim: SimSettings = field(default_factory=SimSettings)
     weather: Any = "all"  # a name, a list of names, or all
     lane: Any = "both"  # the starting lane
-    window_px: int = WINDOW_PX  # its width, for driver=human and --watch
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_range("window_px", self.window_px, 480, MAX_SIDE_PX)
         self.weather = require_options("weather", self.weather, WEATHERS, everything="all")
         self.lane = require_options("lane", self.lane, LANES, everything="both")
 
 
 @dataclass
-class Recording(Driving):
+class Watchable(Driving):
+    window_px: int = WINDOW_PX  # its width, for driver=human and --watch
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("window_px", self.window_px, 480, MAX_SIDE_PX)
+
+
+@dataclass
+class Recording(Watchable):
     scenario: Scenario = field(default_factory=Scenario)
     driver: str = "expert"
     side_views_every: int = 4  # frames; 0 for none
@@ -84,22 +92,30 @@ class RecordConfig(Recording):
 class CaptureConfig(Recording):
     scenario: Scenario = field(default_factory=lambda: Scenario("construction"))
     weather: Any = "day"
-    lane: Any = "left"
+    lane: Any = None  # None: the lane that the scenario closes, or else both, left first
     side_views_every: int = 1
     takeovers: int = 1
     passes: int = 1  # with no model, in the other lane, to show where the correction does not apply
     departure_deg: float = 1.0  # the expert takes over when the model's steering is this far from its own
 
     def __post_init__(self) -> None:
+        if self.lane is None:
+            self.lane = self.scenario.case.closed_lane or "both"
         super().__post_init__()
         require_range("takeovers", self.takeovers, 1, 1000)
         require_range("passes", self.passes, 0, 1000)
         require_range("departure_deg", self.departure_deg, 0.01, 25)
 
     def takeover_plans(self) -> list[DrivePlan]:
-        """The roads to try, until enough of them have had a takeover."""
+        """The roads to try, until enough of them have had a takeover.
+
+        They take the settings' ranges in parts, so that three takeovers are not three left bends.
+        """
         roads = self.takeovers * _ROADS_PER_TAKEOVER
-        return plan_drives(self.scenario, roads, self.weather, self.lane, "recording", self.seed)
+        return [
+            replace(plan, scenario=self.scenario.part(plan.number % self.takeovers, self.takeovers))
+            for plan in plan_drives(self.scenario, roads, self.weather, self.lane, "recording", self.seed)
+        ]
 
     def pass_plans(self, corrected: list[DrivePlan]) -> list[DrivePlan]:
         first = self.takeovers * _ROADS_PER_TAKEOVER
@@ -139,7 +155,7 @@ class RetrainConfig(AugmentConfig):
 
 
 @dataclass
-class EvaluateConfig(Driving):
+class EvaluateConfig(Watchable):
     scenario: Scenario | None = None  # None: those that the lineage has met, and construction
     drives: int = 100  # per scenario
     roads: str = "test"
@@ -151,6 +167,18 @@ class EvaluateConfig(Driving):
         require_range("drives", self.drives, 1, MAX_DRIVES)
         require_choice("roads", self.roads, ROAD_STREAMS)
         require_range("clips", self.clips, 0, 200)
+
+
+@dataclass
+class HuntConfig(Driving):
+    scenario: Scenario | None = None  # None: as in `evaluate`
+    drives: int = 280  # in all
+    search: str = "guided"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("drives", self.drives, 1, MAX_HUNT_DRIVES)
+        require_choice("search", self.search, ("guided", "random"))
 
 
 @dataclass

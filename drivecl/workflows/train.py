@@ -1,17 +1,19 @@
 """`train` and `retrain`: learn, then choose the memory that the new model keeps."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
+from drivecl.arrays import Mask
 from drivecl.errors import InputError
+from drivecl.learning.batches import replay_chances
 from drivecl.learning.frames import FrameSet, trainable
 from drivecl.learning.hardware import seeded
-from drivecl.learning.memory import SELECTORS, choose_memory, write_memory
+from drivecl.learning.memory import SELECTORS, Features, choose_memory, write_memory
 from drivecl.learning.pilotnet import PilotNet
-from drivecl.learning.settings import RetrainSettings
+from drivecl.learning.settings import DEFAULT_MEMORY_SHARE, CycleGanSettings
 from drivecl.learning.training import Replay, fit
 from drivecl.progress import notice, progress_bar
 from drivecl.store.model import MEMORY_FILE, Model, ModelInfo, SessionNote, Training
@@ -22,7 +24,8 @@ from drivecl.workflows.inputs import open_sessions
 from drivecl.workflows.settings import RetrainConfig, TrainConfig
 from drivecl.workflows.translator import WeatherTranslator
 
-DEFAULT_MEMORY_SHARE = 0.01
+# Neighbouring frames are near-duplicates, and a retraining draws only a few thousand.
+_MAX_COPIES_PER_SESSION = 1500
 
 
 def train(workspace: Workspace, name: str, session_names: Sequence[str], config: TrainConfig) -> Model:
@@ -34,11 +37,9 @@ def train(workspace: Workspace, name: str, session_names: Sequence[str], config:
         fit(network, frames, config.train, config.seed, f"training {name}")
 
         lineage = [Training(name, config.seed, [SessionNote.of(session) for session in sessions])]
-        recorded_frames = sum(note.frames for note in lineage[0].sessions if not note.generated)
-        budget = config.memory.budget or max(1, int(DEFAULT_MEMORY_SHARE * recorded_frames))
-        save_with_memory(
-            folder, network, frames, lineage, config.memory.method or "submodular", budget, config
-        )
+        budget = config.memory.budget or budget_for(lineage[0], DEFAULT_MEMORY_SHARE)
+        method = config.memory.method or "submodular"
+        save_with_memory(folder, Features(network, frames), lineage, method, budget, config)
     return workspace.model(name)
 
 
@@ -50,35 +51,44 @@ def retrain(
     method = config.memory.method or parent.info.memory_method
     budget = config.memory.budget or parent.info.memory_budget
     with workspace.new_model(name) as (folder, scratch):
-        old = _replayed(workspace, parent, method)
-        new = sessions
+        old, first_origins = _replayed(workspace, parent, method), parent.info.lineage[0].origins
+        old_copies, new_copies = [], []
         if config.augment:
-            translator = translator_for(workspace, parent, config)
-            new = [*sessions, *_weather_copies(sessions, translator, scratch / "new", config)]
-            if _rereads_ancestors(parent, method):
-                first = {note.uid for note in parent.info.lineage[0].sessions}
-                corrections = [session for session in old if session.info.uid not in first]
-                old += _weather_copies(corrections, translator, scratch / "old", config)
-        frames = FrameSet(workspace, [*old, *new])
+            translator = translator_for(workspace, parent, config.cyclegan)
+            old_copies = _weather_copies(old, first_origins, translator, scratch / "old", config)
+            new_copies = _weather_copies(sessions, (), translator, scratch / "new", config)
+        frames = FrameSet(workspace, [*old, *old_copies, *sessions, *new_copies])
+        replayed = frames.of([*old, *old_copies])
+        notice(f"  {(~replayed).sum():,} new images, {replayed.sum():,} replayed")
+
         distilled = config.train.distil and not _rereads_ancestors(parent, method)
-        replay = _replay(frames, len(old), config.train, PilotNet.load(parent) if distilled else None)
+        chances = replay_chances(frames, replayed, first_origins, config.train.replay_share)
+        # The first layer's edges and colours serve every corner case, and cost a third of an update.
+        network.convolutions[0].requires_grad_(False)
+        replay = Replay(chances, replayed, PilotNet.load(parent) if distilled else None)
         fit(network, frames, config.train, config.seed, f"retraining {name}", replay)
 
         lineage = [
             *parent.info.lineage,
             Training(name, config.seed, [SessionNote.of(session) for session in sessions]),
         ]
-        save_with_memory(folder, network, frames, lineage, method, budget, config)
+        # The next retraining makes its own copies, so no place in the memory is spent on these.
+        candidates = frames.of([*old, *sessions])
+        save_with_memory(folder, Features(network, frames), lineage, method, budget, config, candidates)
     return workspace.model(name)
 
 
-def translator_for(workspace: Workspace, model: Model, config: RetrainConfig) -> WeatherTranslator:
+def budget_for(first: Training, share: float) -> int:
+    return max(1, int(share * sum(note.frames for note in first.sessions if not note.generated)))
+
+
+def translator_for(workspace: Workspace, model: Model, settings: CycleGanSettings) -> WeatherTranslator:
     """A lineage's CycleGANs take its first seed, so that every retraining reuses them."""
     like: list[SessionNote] = []
     for training in model.info.lineage:
         known = {weather for note in like for weather in note.weathers}
         like += [note for note in training.sessions if set(note.weathers) - known]
-    return WeatherTranslator(workspace, like, config.cyclegan, model.info.lineage[0].seed, model.memory())
+    return WeatherTranslator(workspace, like, settings, model.info.lineage[0].seed, model.memory())
 
 
 def _open_for_training(
@@ -124,46 +134,46 @@ def _replayed(workspace: Workspace, parent: Model, method: str) -> list[Session]
 
 
 def _weather_copies(
-    sessions: Sequence[Session], translator: WeatherTranslator, folder: Path, config: RetrainConfig
+    sessions: Sequence[Session],
+    except_origins: Collection[str],
+    translator: WeatherTranslator,
+    folder: Path,
+    config: RetrainConfig,
 ) -> list[Session]:
-    """Copies of each session in the weathers that the model knows, and that it and its copies lack."""
-    notes = [SessionNote.of(session) for session in sessions]
+    """Copies of each drive in the weathers that the model knows, and that its origin lacks in `sessions`."""
     folder.mkdir()
+    present = {(drive.origin, drive.weather) for session in sessions for drive in session.drives}
     copies = []
-    for session, note in zip(sessions, notes, strict=True):
-        present = {weather for other in notes if other.origins == note.origins for weather in other.weathers}
-        targets = [weather for weather in translator.weathers if weather not in present]
-        if targets and note.weathers and not note.generated:
-            with SessionWriter(folder / session.name, copies_info(session, config)) as writer:
-                write_copies(writer, session, targets, translator)
-            copies.append(Session(folder / session.name, f"copies of {session.name}"))
+    for number, session in enumerate(sessions):
+        targets = [
+            [weather for weather in translator.weathers if (drive.origin, weather) not in present]
+            if drive.weather and not drive.generated and drive.origin not in except_origins
+            else []
+            for drive in session.drives
+        ]
+        if any(targets):
+            with SessionWriter(folder / str(number), copies_info(session, config)) as writer:
+                write_copies(writer, session, targets, translator, _MAX_COPIES_PER_SESSION)
+            copies.append(Session(folder / str(number), f"copies of {session.name}"))
     return copies
-
-
-def _replay(
-    frames: FrameSet, old_sessions: int, settings: RetrainSettings, teacher: PilotNet | None
-) -> Replay | None:
-    numbers = np.flatnonzero(frames.owners < old_sessions)
-    notice(f"  {len(frames) - len(numbers):,} new images, {len(numbers):,} replayed")
-    per_batch = min(max(round(settings.replay_share * settings.batch_size), 1), settings.batch_size - 1)
-    return Replay(numbers, per_batch, teacher) if len(numbers) else None
 
 
 def save_with_memory(
     folder: Path,
-    network: PilotNet,
-    frames: FrameSet,
+    features: Features,
     lineage: list[Training],
     method: str,
     budget: int,
     config: TrainConfig | RetrainConfig,
+    candidates: Mask | None = None,
 ) -> None:
-    kept = len(frames) if method == "all" else 0
+    network, frames = features.network, features.frames
+    candidates = np.ones(len(frames), bool) if candidates is None else candidates
+    kept = int(candidates.sum()) if method == "all" else 0
     if method in SELECTORS:
-        first_origins = {origin for note in lineage[0].sessions for origin in note.origins}
         with progress_bar(f"choosing the memory ({method})", None):
             numbers = choose_memory(
-                network, frames, first_origins, method, budget, config.memory.bins, config.seed
+                features, candidates, lineage[0].origins, method, budget, config.memory.bins, config.seed
             )
         write_memory(folder / MEMORY_FILE, frames, numbers)
         kept = len(numbers)

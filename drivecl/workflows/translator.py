@@ -37,18 +37,26 @@ class WeatherTranslator:
         self.weathers = list(dict.fromkeys(weather for note in self._like for weather in note.weathers))
 
     def between(self, session: Session, source: str, target: str) -> CycleGan:
+        path, sides = self._find(session, source, target)
+        if not path.exists():
+            self._train(sides, path)
+        return CycleGan.load(path, self._settings.generator)
+
+    def has(self, session: Session, source: str, target: str) -> bool:
+        return self._find(session, source, target)[0].exists()
+
+    def _find(self, session: Session, source: str, target: str) -> tuple[Path, dict[str, list[Session]]]:
+        """Where the CycleGAN is or will be, and the sessions to train it on."""
         # Both sides come from the same sessions where possible. If only one side showed a correction's
         # cones, the generator would be rewarded for hiding them.
         targets = [note for note in self._like if target in note.weathers]
         sources = [note for note in targets if source in note.weathers] or [SessionNote.of(session)]
         notes = {source: sources, target: targets}
+        sides = {weather: self._at_hand(side) for weather, side in notes.items()}
         path = self._path({weather: [note.uid for note in side] for weather, side in notes.items()})
         if not path.exists():
-            sides = {weather: self._at_hand(side) for weather, side in notes.items()}
             path = self._path({weather: [one.info.uid for one in side] for weather, side in sides.items()})
-            if not path.exists():
-                self._train(sides, path)
-        return CycleGan.load(path, self._settings.generator)
+        return path, sides
 
     def _path(self, uids_by_weather: dict[str, list[str]]) -> Path:
         data = [(weather, sorted(uids)) for weather, uids in uids_by_weather.items()]

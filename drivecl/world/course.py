@@ -3,14 +3,18 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from drivecl.world.road import LANE_OFFSETS_M, Road
-from drivecl.world.scenarios import SCENARIOS, Scenario, Zone
+from drivecl.world.corner_cases import BEND
+from drivecl.world.road import LANE_OFFSETS_M, PAVED_HALF_WIDTH_M, Bend, Road
+from drivecl.world.scenarios import Scenario
 from drivecl.world.scene import Scene
 from drivecl.world.suburb import build_suburb
 from drivecl.world.weather import light_for
+from drivecl.world.zone import Merge, Zone
 
 # Separate seed streams, so that no score is taken on a road that was recorded or tuned on.
 ROAD_STREAMS = ("recording", "dev", "test")
@@ -18,6 +22,8 @@ LANES = tuple(LANE_OFFSETS_M)
 
 _START_M = 20.0
 _BEYOND_END_M = 300.0
+_PAST_ZONE_M = 5.0
+_GIVEN_BEND_M = 130.0
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,19 @@ class Course:
     def road(self) -> Road:
         return self.scene.road
 
-    @property
-    def merge(self) -> Zone | None:
-        """The zone, if it closes the lane that this drive starts in."""
-        return self.zone if self.zone and self.zone.open_lane != self.plan.lane else None
+    @cached_property
+    def merges(self) -> list[Merge]:
+        """Those that a car from this drive's starting lane has to make, in order."""
+        lane, due = self.plan.lane, []
+        for merge in self.zone.merges if self.zone else ():
+            if merge.open_lane != lane:
+                lane = merge.open_lane
+                due.append(merge)
+        return due
+
+    def shift_m(self, station_m: float) -> float:
+        """How far to the right of their usual place the lanes lie."""
+        return self.zone.shift_m(station_m) if self.zone else 0.0
 
 
 def plan_drives(
@@ -77,11 +92,31 @@ def build_course(plan: DrivePlan) -> Course:
         plan.number,
     )
     road_rng, suburb_rng, zone_rng, light_rng = np.random.default_rng(entropy).spawn(4)
-    end_m = _START_M + plan.scenario.length_m
-    road = Road.random(end_m + _BEYOND_END_M, road_rng)
+    case, settings = plan.scenario.case, plan.scenario.draw(zone_rng)
+    end_m = _START_M + (plan.scenario.length_m or case.length_m)
+    start_m, bend, keywords = _laid_out(settings)
+    road = Road.random(end_m + _BEYOND_END_M, road_rng, bend)
     suburb = build_suburb(road, suburb_rng)
-    add_corner_case, _ = SCENARIOS[plan.scenario.name]
-    zone = add_corner_case(suburb, _START_M, zone_rng)
+    if bend:
+        # What stands far inside a tight bend can land on the road beyond it.
+        suburb.clear(0, road.length_m, within_m=PAVED_HALF_WIDTH_M + 1)
+    zone = case.build(suburb, zone_rng, start_m, **keywords) if case.build else None
+    if zone:
+        end_m = max(end_m, zone.end_m + _PAST_ZONE_M)
     light = light_for(plan.weather, road.pose_at((_START_M + end_m) / 2).heading_rad, light_rng)
     scene = Scene(road, suburb.grass, tuple(suburb.strips), tuple(suburb.props), light)
     return Course(plan, scene, zone, _START_M, end_m)
+
+
+def _laid_out(settings: dict[str, float]) -> tuple[float, Bend | None, dict[str, Any]]:
+    """Where the corner case starts, the bend that its road must have, and the keywords of its builder."""
+    keywords: dict[str, Any] = dict(settings)
+    start_m, bend = _START_M + keywords.pop("lead_m", 0), None
+    if "side" in keywords:
+        keywords["side"] = -1 if settings["side"] < 0 else 1
+    if "radius_m" in keywords:
+        curvature_per_m = keywords.pop("side") / keywords.pop("radius_m")
+        bend = keywords["bend"] = Bend(start_m, keywords.pop("bend_m"), curvature_per_m)
+    elif BEND in keywords:
+        bend = Bend(_START_M, _GIVEN_BEND_M, keywords.pop(BEND) / 1000)
+    return start_m, bend, keywords

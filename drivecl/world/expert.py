@@ -1,4 +1,4 @@
-"""The scripted expert: pure pursuit of the lane centre, with a smooth merge.
+"""The scripted expert: pure pursuit of the lane centre, with smooth merges.
 
 Its steering depends on the pose alone, so it can label a view from anywhere on the road.
 """
@@ -9,18 +9,18 @@ from drivecl.world.course import Course
 from drivecl.world.pursuit import LOOK_AHEAD_S, steering_towards
 from drivecl.world.road import LANE_OFFSETS_M
 from drivecl.world.vehicle import FULL_LOCK_RAD, WHEELBASE_M, Car, Pose
+from drivecl.world.zone import eased
 
-# The merge begins at the first cone. Any earlier, and its cause is too few pixels to learn from.
+# A merge begins at the first cone or barrier. Any earlier, and its cause is too few pixels to learn from.
 _MERGE_SHARE_OF_TAPER = 0.8
 
 
 def path_offset_m(course: Course, station_m: float) -> float:
-    start_offset_m, merge = LANE_OFFSETS_M[course.plan.lane], course.merge
-    if merge is None:
-        return start_offset_m
-    merge_m = _MERGE_SHARE_OF_TAPER * (merge.taper_end_m - merge.taper_start_m)
-    done = min(max((station_m - merge.taper_start_m) / merge_m, 0.0), 1.0)
-    return start_offset_m + (LANE_OFFSETS_M[merge.open_lane] - start_offset_m) * done**2 * (3 - 2 * done)
+    offset_m = LANE_OFFSETS_M[course.plan.lane] + course.shift_m(station_m)
+    for _, start_m, end_m, open_lane in course.merges:
+        done = eased(station_m, start_m, start_m + _MERGE_SHARE_OF_TAPER * (end_m - start_m))
+        offset_m += 2 * LANE_OFFSETS_M[open_lane] * done
+    return offset_m
 
 
 def expert_steering(course: Course, pose: Pose, station_m: float) -> float:

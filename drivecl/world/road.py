@@ -1,6 +1,7 @@
 """The centre line of a two-lane, one-way highway."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,12 @@ _TRANSITION_M = 21
 _TURN_BACK_RAD = 0.5
 
 
+class Bend(NamedTuple):
+    start_m: float
+    length_m: float
+    curvature_per_m: float  # positive to the right
+
+
 class Road:
     """A centre line, sampled at every metre of station."""
 
@@ -35,14 +42,18 @@ class Road:
         self._samples: list[list[float]] = self.centre_line.tolist()
 
     @classmethod
-    def random(cls, length_m: float, rng: np.random.Generator) -> "Road":
+    def random(cls, length_m: float, rng: np.random.Generator, bend: Bend | None = None) -> "Road":
+        """Random sections, with `bend` laid over them."""
         curvature_per_m: list[float] = []
         while len(curvature_per_m) < length_m + _TRANSITION_M:
             _, lengths_m, radii_m = _SECTIONS[rng.choice(len(_SECTIONS), p=[s[0] for s in _SECTIONS])]
             heading_rad = sum(curvature_per_m)
             side = -np.sign(heading_rad) if abs(heading_rad) > _TURN_BACK_RAD else rng.choice([-1, 1])
-            bend = side / rng.uniform(*radii_m) if radii_m else 0.0
-            curvature_per_m += [bend] * int(rng.integers(*lengths_m))
+            section_per_m = side / rng.uniform(*radii_m) if radii_m else 0.0
+            curvature_per_m += [section_per_m] * int(rng.integers(*lengths_m))
+        if bend:
+            first, count = round(bend.start_m) + _TRANSITION_M // 2, round(bend.length_m)
+            curvature_per_m[first : first + count] = [bend.curvature_per_m] * count
         # Averaging the curvature joins the sections with clothoids, as real roads are laid out.
         eased = np.convolve(curvature_per_m, np.full(_TRANSITION_M, 1 / _TRANSITION_M), mode="valid")
         return cls(eased[: math.ceil(length_m)])
@@ -55,6 +66,12 @@ class Road:
             x0 + share * (x1 - x0), y0 + share * (y1 - y0), heading0 + share * (heading1 - heading0)
         )
         return centre.moved(right_m=offset_m) if offset_m else centre
+
+    def nearest(self, pose: Pose) -> tuple[float, float]:
+        """The whole station closest to a pose anywhere, and the distance to it."""
+        distances_m2 = (self.centre_line[:, 0] - pose.x_m) ** 2 + (self.centre_line[:, 1] - pose.y_m) ** 2
+        station = distances_m2.argmin()
+        return float(station), math.sqrt(distances_m2[station])
 
     def locate(self, pose: Pose, near_station_m: float) -> tuple[float, float]:
         """The station and offset of a pose that is within a few metres of `near_station_m`."""

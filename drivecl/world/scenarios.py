@@ -1,70 +1,55 @@
-"""The scenarios. Each is one function that adds its corner case to a suburb."""
+"""A scenario: a corner case, how it is driven, and any of its settings that are not left to chance."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from drivecl.errors import require_choice, require_range
-from drivecl.world import shapes
-from drivecl.world.road import LANE_WIDTH_M, PAVED_HALF_WIDTH_M
-from drivecl.world.scene import Strip
-from drivecl.world.suburb import DASH_M, Suburb
-
-_CONE_GAP_M = 3.5
-
-
-@dataclass(frozen=True)
-class Zone:
-    """A stretch where only one lane stays open. All distances are stations."""
-
-    warning_m: float
-    taper_start_m: float
-    taper_end_m: float
-    end_m: float
-    open_lane: str
-
-
-def _normal(suburb: Suburb, start_m: float, rng: np.random.Generator) -> None:
-    """Lane keeping, with nothing in the way."""
-
-
-def _construction(suburb: Suburb, start_m: float, rng: np.random.Generator) -> Zone:
-    """Warning signs, then a taper of cones that closes the left lane, with dashes painted over."""
-    gaps_m = rng.uniform(low=(20, 30, 45, 30), high=(35, 35, 55, 40))
-    warning_m, taper_start_m, taper_end_m, end_m = (start_m + np.cumsum(gaps_m)).tolist()
-    for side in (-1, 1):
-        roadside_m = side * (PAVED_HALF_WIDTH_M + 0.7)
-        suburb.place(shapes.ROADWORKS_SIGN, warning_m, roadside_m)
-        suburb.place(shapes.LEFT_LANE_ENDS_SIGN, (warning_m + taper_start_m) / 2, roadside_m)
-    for station_m in np.arange(taper_start_m, end_m, _CONE_GAP_M).tolist():
-        offset_m = float(np.interp(station_m, (taper_start_m, taper_end_m), (-LANE_WIDTH_M, -0.4)))
-        suburb.place(
-            shapes.TRAFFIC_CONE, station_m + rng.uniform(-0.3, 0.3), offset_m + rng.uniform(-0.06, 0.06)
-        )
-    for dash_m in suburb.dash_starts_m:
-        if taper_start_m - 10 < dash_m < end_m and rng.uniform() < 0.8:
-            grey, half_width_m = suburb.asphalt[0] * rng.uniform(0.75, 1.1), rng.uniform(0.15, 0.35)
-            from_m, to_m = dash_m + rng.uniform(-0.6, 0.5), dash_m + DASH_M + rng.uniform(-0.5, 0.6)
-            patch = Strip(from_m, to_m, -half_width_m, half_width_m, (grey, grey, grey), rng.uniform(0.85, 1))
-            suburb.strips.append(patch)
-    return Zone(warning_m, taper_start_m, taper_end_m, end_m, open_lane="right")
-
-
-# Each scenario's builder, and the shortest drive that holds all of it [m].
-SCENARIOS: dict[str, tuple[Callable[[Suburb, float, np.random.Generator], Zone | None], float]] = {
-    "normal": (_normal, 30),
-    "construction": (_construction, 170),
-}
+from drivecl.errors import InputError, require_choice, require_range
+from drivecl.world.corner_cases import BEND, BEND_SETTING, CORNER_CASES, CornerCase, Setting
 
 
 @dataclass
 class Scenario:
     name: str = "normal"
     speed_mps: float = 15.0
-    length_m: float = 180.0  # of one drive
+    length_m: float | None = None  # of one drive, which always takes in the whole corner case
+    latency_s: float = 0.0  # the age of each camera frame, to the nearest time step
+    ranges: dict[str, list[float]] = field(default_factory=dict)  # by setting: lowest and highest
 
     def __post_init__(self) -> None:
-        require_choice("scenario", self.name, SCENARIOS)
-        require_range("scenario.speed_mps", self.speed_mps, 5, 25)
-        require_range("scenario.length_m", self.length_m, SCENARIOS[self.name][1], 10_000)
+        require_choice("scenario", self.name, CORNER_CASES)
+        require_range(f"scenario.speed_mps in {self.name}", self.speed_mps, 5, self.case.top_speed_mps)
+        if self.length_m is not None:
+            require_range("scenario.length_m", self.length_m, 30, 10_000)
+        require_range("scenario.latency_s", self.latency_s, 0, 1)
+        for name, values in self.ranges.items():
+            require_choice(f"A setting of {self.name}", name, self.settings)
+            if len(values) != 2 or values[0] > values[1]:
+                raise InputError(f"{name} must be one number or [lowest, highest], not {values}.")
+            for value in values:
+                require_range(name, value, *self.settings[name].limits)
+
+    @property
+    def case(self) -> CornerCase:
+        return CORNER_CASES[self.name]
+
+    @property
+    def settings(self) -> dict[str, Setting]:
+        """All that `ranges` can name."""
+        own = dict(self.case.settings)
+        return own if "radius_m" in own else {**own, BEND: BEND_SETTING}
+
+    def draw(self, rng: np.random.Generator) -> dict[str, float]:
+        """The settings of one road."""
+        return {name: rng.uniform(low, high) for name, (low, high) in self._drawn_from().items()}
+
+    def part(self, number: int, count: int) -> "Scenario":
+        """With every range cut into `count` equal parts, and one of them left."""
+        ranges = {
+            name: np.linspace(low, high, count + 1)[number : number + 2].tolist()
+            for name, (low, high) in self._drawn_from().items()
+        }
+        return replace(self, ranges=ranges) if count > 1 else self
+
+    def _drawn_from(self) -> dict[str, list[float]]:
+        return {name: list(setting.usual) for name, setting in self.case.settings.items()} | self.ranges

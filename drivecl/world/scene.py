@@ -59,11 +59,12 @@ class Billboard:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """A kind of prop. Its parts are listed back to front, and `radius_m` is its footprint."""
+    """A kind of prop. Its parts are listed back to front, and its footprint is a circle about each foot."""
 
     parts: tuple[Box | Cone | Billboard, ...]
     radius_m: float
     visible_m: float = 300.0
+    feet_m: tuple[tuple[float, float], ...] = ((0.0, 0.0),)  # (ahead, right)
 
 
 class Prop(NamedTuple):

@@ -1,8 +1,10 @@
-"""The props: trees, houses, poles, hills, traffic cones, signs and a car."""
+"""The props: what stands beside a road, and what corner cases put on it."""
 
 import itertools
 import math
 from functools import cache
+
+import numpy as np
 
 from drivecl.world.scene import Billboard, Box, Colour, Cone, Shape
 from drivecl.world.vehicle import BODY_LENGTH_M, BODY_WIDTH_M
@@ -11,6 +13,8 @@ _BARK = (0.33, 0.24, 0.16)
 _STEEL = (0.55, 0.56, 0.58)
 _ORANGE = (0.98, 0.42, 0.06)
 _WHITE = (0.95, 0.95, 0.93)
+_RED = (0.85, 0.10, 0.08)
+_CONCRETE = (0.58, 0.57, 0.54)
 _BLACK = (0.07, 0.07, 0.07)
 _GLASS = (0.16, 0.22, 0.30)
 _LEAVES = ((0.17, 0.38, 0.14), (0.25, 0.45, 0.15), (0.36, 0.48, 0.16), (0.58, 0.42, 0.14))
@@ -28,6 +32,17 @@ def _oval(width_m: float, height_m: float, corners: int = 10) -> _Outline:
 def _rectangle(width_m: float, height_m: float) -> _Outline:
     right, up = width_m / 2, height_m / 2
     return (-right, -up), (right, -up), (right, up), (-right, up)
+
+
+def _mirrored(outline: _Outline) -> _Outline:
+    return tuple((-right, up) for right, up in reversed(outline))
+
+
+def _rim(length_m: float, width_m: float) -> _Outline:
+    """Feet around a rectangle, under half a metre apart."""
+    along, across = (np.linspace(-size / 2, size / 2, int(2 * size) + 2) for size in (length_m, width_m))
+    rim = [*itertools.product(along, across[[0, -1]]), *itertools.product(along[[0, -1]], across[1:-1])]
+    return tuple((float(ahead_m), float(right_m)) for ahead_m, right_m in rim)
 
 
 def _tinted(colour: Colour, factor: float) -> Colour:
@@ -104,7 +119,40 @@ def car(paint: Colour) -> Shape:
             for side in sides
         ),
     )
-    return Shape(parts, radius_m=BODY_LENGTH_M / 2)
+    return Shape(parts, radius_m=0.0, feet_m=_rim(BODY_LENGTH_M, BODY_WIDTH_M))
+
+
+def _barrier(colour: Colour) -> Shape:
+    parts = Box((0, 0, 0), 2.0, 0.5, 0.25, colour), Box((0, 0, 0.25), 2.0, 0.28, 0.6, colour)
+    return Shape(parts, radius_m=0.0, visible_m=180, feet_m=_rim(2.0, 0.5))
+
+
+def _chevron(side: int) -> Shape:
+    centre = (-0.05, 0.0, 1.3)
+    arms = (((-0.25, 0.3 * up), (0.0, 0.3 * up), (0.28, 0.0), (0.03, 0.0)) for up in (-1, 1))
+    parts: tuple[Cone | Billboard, ...] = (
+        Cone((0, 0, 0), 0.04, 0.04, 1.0, _STEEL),
+        Billboard(centre, _rectangle(0.8, 0.8), _RED),
+        *(Billboard(centre, arm if side > 0 else _mirrored(arm), _WHITE) for arm in arms),
+    )
+    return Shape(parts, radius_m=0.1, visible_m=180)
+
+
+@cache
+def tunnel_ring(side: int, lamp: bool) -> Shape:
+    """Three metres of one wall, with its half of the roof."""
+    parts: tuple[Box | Billboard, ...] = (
+        Box((0, -side * 2.7, 4.6), 3.3, 6.2, 1.8, (0.07, 0.065, 0.06)),
+        Box((0, side * 0.2, 0), 3.3, 0.4, 4.6, (0.2, 0.18, 0.15)),
+        Billboard((0, -side * 0.02, 0.9), _rectangle(3.3, 0.3), (0.62, 0.56, 0.44), -side * math.pi / 2),
+        *[Billboard((0, -side * 0.4, 3.6), _rectangle(0.6, 0.25), (1.0, 0.85, 0.45), math.pi)] * lamp,
+    )
+    return Shape(parts, radius_m=0.0, feet_m=((-1.0, 0.0), (0.0, 0.0), (1.0, 0.0)))
+
+
+def _tunnel_portal(side: int) -> Shape:
+    parts = Box((0, side * 7, 0), 1, 14, 7.5, _CONCRETE), Box((0, -side * 2.7, 4.6), 1, 5.6, 2.9, _CONCRETE)
+    return Shape(parts, radius_m=0.0)
 
 
 TREES = (*map(_leafy_tree, _LEAVES), _conifer((0.11, 0.30, 0.17)), _conifer((0.15, 0.35, 0.15)))
@@ -129,9 +177,28 @@ ROADWORKS_SIGN = _warning_sign(
     ((-0.04, -0.15), (0.04, -0.15), (0.09, 0.45), (-0.09, 0.45)),
     ((-0.07, -0.42), (0.07, -0.42), (0.07, -0.28), (-0.07, -0.28)),
 )
-LEFT_LANE_ENDS_SIGN = _warning_sign(
+_LEFT_LANE_ENDS = (
     ((0.14, -0.40), (0.26, -0.40), (0.26, 0.40), (0.14, 0.40)),
     ((-0.30, -0.40), (-0.18, -0.40), (-0.18, -0.10), (-0.30, -0.10)),
     ((-0.30, -0.10), (-0.18, -0.10), (0.0, 0.16), (-0.12, 0.16)),
     ((-0.12, 0.16), (0.0, 0.16), (0.0, 0.40), (-0.12, 0.40)),
 )
+LANE_ENDS_SIGNS = {-1: _warning_sign(*_LEFT_LANE_ENDS), 1: _warning_sign(*map(_mirrored, _LEFT_LANE_ENDS))}
+WARNING_TRIANGLE = Shape(
+    (
+        Billboard((0, 0, 0.1), ((-0.42, 0.0), (0.42, 0.0), (0.0, 0.73)), _RED, math.pi),
+        Billboard((0, 0, 0.1), ((-0.18, 0.14), (0.18, 0.14), (0.0, 0.45)), _WHITE, math.pi),
+    ),
+    radius_m=0.4,
+    visible_m=180,
+)
+CAR_PAINTS = (
+    (0.12, 0.12, 0.14),
+    (0.15, 0.28, 0.62),
+    (0.72, 0.12, 0.10),
+    (0.60, 0.62, 0.65),
+    (0.88, 0.88, 0.86),
+)
+BARRIERS = _barrier(_RED), _barrier(_WHITE)
+CHEVRONS = {side: _chevron(side) for side in (-1, 1)}
+TUNNEL_PORTALS = {side: _tunnel_portal(side) for side in (-1, 1)}

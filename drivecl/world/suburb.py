@@ -30,8 +30,20 @@ class Suburb:
     strips: list[Strip] = field(default_factory=list)
     props: list[Prop] = field(default_factory=list)
 
-    def place(self, shape: Shape, station_m: float, offset_m: float, scale: float = 1.0) -> None:
-        self.props.append(Prop(shape, self.road.pose_at(station_m, offset_m), scale))
+    def place(
+        self, shape: Shape, station_m: float, offset_m: float, scale: float = 1.0, turn_rad: float = 0.0
+    ) -> None:
+        pose = self.road.pose_at(station_m, offset_m)
+        self.props.append(Prop(shape, pose._replace(heading_rad=pose.heading_rad + turn_rad), scale))
+
+    def clear(self, start_m: float, end_m: float, within_m: float) -> None:
+        """Remove the props along a stretch that reach to `within_m` of the centre line."""
+
+        def in_the_way(prop: Prop) -> bool:
+            station_m, distance_m = self.road.nearest(prop.pose)
+            return start_m <= station_m <= end_m and distance_m - prop.shape.radius_m * prop.scale < within_m
+
+        self.props = [prop for prop in self.props if not in_the_way(prop)]
 
     def paint_line(self, start_m: float, end_m: float, offset_m: float) -> None:
         half_m = LINE_WIDTH_M / 2

@@ -64,6 +64,30 @@ WEATHERS: dict[str, tuple[Light, tuple[float, float]]] = {
         ),
         (0, 20),
     ),
+    # Black fog stands for the reach of the headlights.
+    "night": (
+        Light(
+            zenith=(0.02, 0.03, 0.08),
+            horizon=(0.03, 0.035, 0.06),
+            ambient=(0.95, 0.90, 0.76),
+            sun=(0.0, 0.0, 0.0),
+            sun_elevation_rad=radians(62),
+            fog_per_m=1 / 24,
+        ),
+        (60, 180),
+    ),
+    "rain": (
+        Light(
+            zenith=(0.42, 0.45, 0.50),
+            horizon=(0.58, 0.61, 0.65),
+            ambient=(0.58, 0.61, 0.66),
+            sun=(0.0, 0.0, 0.0),
+            sun_elevation_rad=radians(62),
+            fog_per_m=1 / 170,
+            rain=0.8,
+        ),
+        (60, 180),
+    ),
 }
 
 

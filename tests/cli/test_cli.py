@@ -9,7 +9,7 @@ from drivecl.cli.main import run
 from drivecl.learning.settings import GENERATORS, MEMORY_METHODS
 from drivecl.sim.settings import SIMULATORS
 from drivecl.workflows.settings import RecordConfig, RetrainConfig
-from drivecl.world.scenarios import SCENARIOS
+from drivecl.world.corner_cases import CORNER_CASES
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,18 @@ from drivecl.world.scenarios import SCENARIOS
         ("record s noise_deg=nan", "noise_deg"),
         ("record s seed=-1", "seed"),
         ("record s scenario=../x", "construction, normal"),
+        ("record s scenario=absent.yaml", "No such file"),
+        ("record s scenario=sharp_bend scenario.speed_mps=20", "between 5 and 15"),
+        ("record s scenario.latency_s=2", "latency_s"),
+        ("hunt m search=grid", "guided, random"),
+        ("hunt m scenario.latency_s=0.1", "scenario=NAME"),
+        ("study table2", "corner_case, gauntlet"),
+        ("study gauntlet size=huge", "full, quick"),
+        ("study gauntlet budgets=[0.1]", "Did you mean budget"),
+        ("study gauntlet scenarios=[normal]", "scenarios must be"),
+        ("study corner_case weather=fog", "must include day"),
+        ("study corner_case budgets=[288]", "A budget"),
+        ("study corner_case jobs=0", "jobs"),
         ("record s driver=${oc.env:HOME}", "interpolation"),
         ("record s sim=carla", "builtin, unity"),
         ("record s sim.executable=build/drivecl.exe", "needs sim=unity"),
@@ -56,7 +68,7 @@ def test_bad_input_exits_with_2_names_the_cause_and_writes_nothing(cli, workspac
 @pytest.mark.parametrize(
     ("command", "schema", "group", "field", "names"),
     [
-        ("record", RecordConfig, "scenario", "name", SCENARIOS),
+        ("record", RecordConfig, "scenario", "name", CORNER_CASES),
         ("record", RecordConfig, "sim", "name", SIMULATORS),
         ("retrain", RetrainConfig, "memory", "method", MEMORY_METHODS),
         ("retrain", RetrainConfig, "cyclegan", "generator", GENERATORS),

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.memory import SELECTORS, choose_memory, origin_quotas
+from drivecl.learning.memory import SELECTORS, Features, choose_memory, origin_quotas
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.selection import select, steering_bins, tf_idf
 
@@ -28,7 +28,9 @@ def test_the_first_training_keeps_half_and_unused_places_pass_on(budget, first, 
 def test_every_selector_fills_the_budget_from_training_frames_alone(tiny_loop, method):
     normal = tiny_loop.session("normal")
     frames = FrameSet(tiny_loop, [normal, tiny_loop.session("correction")])
-    kept = choose_memory(PilotNet.load(tiny_loop.model("base")), frames, [normal.info.uid], method, 41, 11, 0)
+    features = Features(PilotNet.load(tiny_loop.model("base")), frames)
+    kept = choose_memory(features, np.arange(len(frames)) % 3 > 0, [normal.info.uid], method, 41, 11, 0)
+    assert (kept % 3 > 0).all()
     assert len(set(kept)) == 41
     assert np.bincount(frames.owners[kept]).tolist() == [21, 20]
     assert normal.index["train"][frames.positions[frames.owners == 0]].all()
@@ -45,4 +47,6 @@ def test_paper_is_tf_idf_and_square_roots_with_equal_shares(tiny_loop, monkeypat
         pixels = torch.from_numpy(normal.images(frames.positions)).to(network.steering_scale.device)
         scores = tf_idf(network.features(pixels).cpu().numpy())
     expected = select(scores, 15, partitions=steering_bins(frames.labels, 5))
-    assert choose_memory(network, frames, [normal.info.uid], "paper", 15, 5, 0).tolist() == expected.tolist()
+    everything = np.ones(len(frames), bool)
+    kept = choose_memory(Features(network, frames), everything, [normal.info.uid], "paper", 15, 5, 0)
+    assert kept.tolist() == expected.tolist()

@@ -4,7 +4,6 @@ import torch
 
 from drivecl.errors import DriveclError
 from drivecl.learning.pilotnet import PilotNet
-from drivecl.learning.training import shake
 from drivecl.store.records import Rig
 
 RIG = Rig("test", 320, 160, 60, 25, "turns", None)
@@ -41,12 +40,3 @@ def test_steering_is_float32_under_mixed_precision():
 def test_nan_steering_is_an_error():
     with pytest.raises(DriveclError, match="not a number"):
         PilotNet(RIG, steering_scale=float("nan")).predict(FRAMES)
-
-
-def test_a_shaken_label_follows_the_picture():
-    pixels = np.zeros((50, 66, 200, 3), np.uint8)
-    pixels[:, :, 100] = 255
-    shaken, targets = shake(pixels, np.zeros(50), np.random.default_rng(0))
-    slides_px = shaken[:, 0, :, 0].argmax(axis=1) - 100
-    assert slides_px.std() > 2
-    assert targets == pytest.approx(0.02 * slides_px)

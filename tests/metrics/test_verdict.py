@@ -50,10 +50,10 @@ def test_false_alarms_stay_under_five_percent_even_at_the_p_sm_margin(model):
     "broken",
     [
         {"fails": lambda plan: 0.15 * (plan.scenario.name == "normal")},
-        {"fails": lambda plan: 0.65 * (plan.scenario.name == "normal" and plan.weather == "fog")},
+        {"fails": lambda plan: 0.85 * (plan.scenario.name == "normal" and plan.weather == "fog")},
         {"shaky": 0.2},
     ],
-    ids=["15% of a scenario", "65% of one weather", "p_sm up by 0.15"],
+    ids=["15% of a scenario", "85% of one weather", "p_sm up by 0.15"],
 )
 def test_real_regressions_are_caught_nine_times_in_ten(model, broken):
     assert alarm_rate(model, lambda: model(**broken), 40) >= 0.9

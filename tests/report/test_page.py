@@ -7,8 +7,10 @@ import pytest
 from PIL import Image
 
 from drivecl.cli.main import run
+from drivecl.metrics.estimates import Estimate
 from drivecl.metrics.verdict import closed_loop_verdict
-from drivecl.report.page import driving_report, telling_failures
+from drivecl.report.page import driving_report, study_report, telling_failures
+from drivecl.report.study import Column, Curves, Study, Table
 from drivecl.report.subjects import Comparison, Evaluation, Recipe
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
@@ -98,7 +100,7 @@ def test_new_failures_are_listed_and_names_and_commands_stay_text(tiny_loop, out
     model.name = HOSTILE
     sides = (Evaluation(model, "unity", outcomes) for outcomes in (old, new))
     page = driving_report(
-        Comparison(*sides, closed_loop_verdict(old, new)), Recipe(HOSTILE, {"a": HOSTILE}), 6
+        Comparison(*sides, closed_loop_verdict(old, new)), Recipe(HOSTILE, {"a": HOSTILE}), 6, {}
     )
     assert "<li>dev/construction/0/4 (day, left lane): left its lane</li>" in page
     assert "Inconclusive" in page
@@ -134,3 +136,31 @@ def test_show_makes_a_contact_sheet_that_remove_takes_away(tiny_loop, cli):
     assert sum(cli("show", "base")["memory_bins"]) == 60
     cli("remove", "correction", "--yes")
     assert [path.name for path in tiny_loop.reports.iterdir()] == ["base-frames.png"]
+
+
+def test_a_retrained_models_report_sets_generated_weather_beside_the_recorded(tiny_loop, cli):
+    cli("retrain", "base", "fixed", "correction", "train.updates=2", "cyclegan.updates=2")
+
+    def evenings():
+        report = cli("evaluate", "fixed", "--on", "normal", report=True)["report"]
+        return Path(report).read_text(encoding="utf-8").count('alt="evening"')
+
+    assert evenings() == 4
+    shutil.rmtree(tiny_loop.generators)
+    assert evenings() == 2
+    assert not tiny_loop.generators.exists()
+
+
+def test_a_studys_page_shows_each_figure_with_its_interval_and_fits_a_phone(opened, tmp_path):
+    rate = Estimate(0.95, 0.9, 0.975)
+    columns = [Column("method", "method"), Column("pass_rate", "passed", ".1%")]
+    table = Table("Rows", "", columns, [{"method": HOSTILE, "pass_rate": rate}])
+    matrix = Table("Steps", "", columns, [{"method": "tunnel", "pass_rate": share} for share in (0.5, None)])
+    curves = Curves("passed", "step", {"random": {"one": rate, "two": Estimate(0.5, None, None)}})
+    path = tmp_path / "study.html"
+    study = Study("gauntlet", "", [], [table], [curves], [], [], {"random": matrix})
+    path.write_text(study_report(study, Recipe("drivecl study gauntlet", {})), encoding="utf-8")
+    page = opened(path)
+    assert page.locator("td").all_inner_texts() == [HOSTILE, "95.0%\n90.0% to 97.5%", "50.0%", ""]
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -12,10 +12,13 @@ from gymnasium.utils.env_checker import check_env
 
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import MOUNT_HEIGHT_M, Camera
+from drivecl.sim.drive import Drive
 from drivecl.sim.settings import SimSettings
 from drivecl.sim.simulator import open_simulator
+from drivecl.world.corner_cases import CORNER_CASES
 from drivecl.world.expert import car_on_path
 from drivecl.world.road import Road
+from drivecl.world.scenarios import Scenario
 from drivecl.world.scene import Billboard, Light, Prop, Scene, Shape, Strip
 from drivecl.world.vehicle import Car, Pose
 from drivecl.world.weather import WEATHERS
@@ -129,6 +132,31 @@ def test_every_weather_looks_like_the_built_in_renderers(simulator, taper_view, 
     view = taper_view(weather)
     frame = centre_frame(simulator, view.course.scene, view.pose)
     assert np.abs(frame.astype(int) - view.frame).mean() < 5
+
+
+@pytest.mark.parametrize("name", [name for name in CORNER_CASES if name != "normal"])
+def test_every_corner_case_looks_like_the_built_in_renderers(simulator, course, name):
+    road = course(name)
+    pose = car_on_path(road, road.zone.start_m + 6).pose
+    ours, built_in = (centre_frame(one, road.scene, pose) for one in (simulator, BuiltinSimulator(Camera())))
+    assert np.abs(ours.astype(int) - built_in).mean() < 5
+
+
+@pytest.mark.parametrize("latency_s", [0.0, 0.2])
+def test_a_camera_with_latency_shows_the_frame_of_that_long_ago(simulator, course, latency_s):
+    def frames(scenario):
+        drive, seen = Drive(simulator, 0, replace(course().plan, scenario=scenario)), []
+        for _ in range(10):
+            seen.append(simulator.look([drive.view()])[0].astype(int))
+            drive.step(0.1)
+        return seen, drive
+
+    prompt, _ = frames(Scenario())
+    late, drive = frames(Scenario(latency_s=latency_s))
+    steps = round(30 * latency_s)
+    for step, frame in enumerate(late):
+        assert np.abs(frame - prompt[max(0, step - steps)]).mean() < 0.05
+    assert drive.pose_behind(drive.view()[1]) == pytest.approx(drive.pose)
 
 
 @pytest.mark.parametrize(

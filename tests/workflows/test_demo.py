@@ -19,7 +19,6 @@ SMALL = (
     "drives=20",
     "clips=1",
     "train.updates=700",
-    "train.learning_rate=1e-3",
     "retrain.updates=500",
     "memory.budget=150",
 )

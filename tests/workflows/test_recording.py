@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from drivecl.learning.pilotnet import PilotNet
+from drivecl.workflows.settings import CaptureConfig
 from drivecl.world.course import build_course
 from drivecl.world.expert import expert_steering
+from drivecl.world.scenarios import Scenario
 
 
 def labelled_by_expert(session):
@@ -56,3 +58,35 @@ def test_the_same_seed_gives_the_same_session_at_any_resolution(cli, workspace):
     a, b, c = (list(workspace.session(name).read(range(60))) for name in "abc")
     assert a == b != c
     assert workspace.session("a").images([0]).shape == (1, 64, 96, 3)
+
+
+def test_late_views_trail_the_merge_and_steer_harder_into_it(tiny_loop, cli):
+    cli("capture", "base", "merges", "side_views_every=5")
+    rows = list(labelled_by_expert(tiny_loop.session("merges")))
+    late = [(frame, rows[frame.source][0], *rest) for frame, *rest in rows if frame.view == "late"]
+    assert {frame.drive for frame, *_ in late} == {0}
+    merging = [row for row in late if 20 < row[3] - row[2].zone.start_m < 30]
+    assert merging
+    for frame, centre, _, _, expert in merging:
+        assert centre.pose.sees(frame.x_m, frame.y_m)[1] < -0.3
+        assert frame.label == pytest.approx(expert, abs=1e-4)
+        assert frame.label > centre.label
+
+
+def test_several_takeovers_cover_both_sides_from_the_same_lane():
+    for seed in range(10):
+        plans = CaptureConfig(seed, scenario=Scenario("tunnel"), takeovers=3).takeover_plans()[:3]
+        bends_right = [np.diff(build_course(plan).road.centre_line[70:72, 2])[0] > 0 for plan in plans]
+        assert [plan.lane for plan in plans] == ["left", "right", "left"]
+        assert bends_right[::2] == [False, True]
+
+
+def test_with_latency_a_frame_is_old_and_its_label_is_for_now(cli, workspace):
+    for name, latency_s in (("prompt", 0), ("late", 0.1)):
+        cli("record", name, "drives=1", "scenario.length_m=30", f"scenario.latency_s={latency_s}")
+    prompt, late = (
+        [row for row in workspace.session(name).read(range(60)) if row[0].view == "centre"]
+        for name in ("prompt", "late")
+    )
+    assert [image for _, image in late[3:]] == [image for _, image in prompt[:-3]]
+    assert [frame.label for frame, _ in late] == pytest.approx([frame.label for frame, _ in prompt])

@@ -34,13 +34,41 @@ def test_retraining_needs_only_the_model_and_the_correction(tiny_loop, cli):
     memory = tiny_loop.model("fixed").memory()
     drives = [memory.drives[number] for number in memory.index["drive"]]
     assert Counter(drive.origin == first_origin for drive in drives) == {True: 30, False: 30}
-    assert {drive.weather for drive in drives if drive.generated} == {"evening"}
+    assert not any(drive.generated for drive in drives)
     assert memory.index["train"].all()
     assert tiny_loop.session_names() == ["correction"]
     assert (
         "normal has been removed"
         in cli("retrain", "base", "all", "correction", "memory=all", status=2)["error"]
     )
+
+
+def test_remembered_corrections_are_copied_again_at_the_next_retraining(tiny_loop, cli, monkeypatch):
+    cli("retrain", "base", "fixed", "correction", *QUICK)
+    cli("capture", "base", "second", "scenario=tunnel", "passes=0", "side_views_every=0")
+    monkeypatch.setattr(train_workflow, "_MAX_COPIES_PER_SESSION", 40)
+    calls = []
+    monkeypatch.setattr(train_workflow, "fit", lambda *arguments: calls.append(arguments))
+    cli("retrain", "fixed", "again", "second", *QUICK)
+    ((_, frames, *_, replay),) = calls
+    names = {tiny_loop.session(name).info.uid: name for name in ("normal", "correction", "second")}
+    counts, chances = Counter(), Counter()
+    for origin, weather, chance in zip(frames.origins, frames.weathers, replay.chances, strict=True):
+        key = "normal" if names[origin] == "normal" else f"{names[origin]} {weather}"
+        counts[key] += 1
+        chances[key] += chance
+    assert (counts["normal"], counts["correction day"], counts["correction evening"]) == (30, 30, 30)
+    assert counts["second evening"] == pytest.approx(40, abs=1) != counts["second day"]
+    assert chances == pytest.approx(
+        {
+            "normal": 0.175,
+            "correction day": 0.1625,
+            "correction evening": 0.1625,
+            "second day": 0.25,
+            "second evening": 0.25,
+        }
+    )
+    assert replay.chances[replay.replayed].sum() == pytest.approx(0.5)
 
 
 def test_a_stored_cyclegan_is_reused_even_after_its_sessions_are_gone(tiny_loop, cli, trained_on):
@@ -95,10 +123,12 @@ def test_distilling_holds_the_model_to_its_parent_on_the_memory(tiny_loop, cli):
         cli(
             "retrain", "base", name, "correction", "train.updates=60", "augment=false", f"train.distil={name}"
         )
-    base, distilled, plain = (
-        PilotNet.load(tiny_loop.model(name)).predict(frames) for name in ("base", "true", "false")
-    )
-    assert np.abs(distilled - base).mean() < np.abs(plain - base).mean() / 2
+    with torch.inference_mode():
+        base, distilled, plain = (
+            PilotNet.load(tiny_loop.model(name)).cpu().features(torch.from_numpy(frames))
+            for name in ("base", "true", "false")
+        )
+    assert (distilled - base).abs().mean() < (plain - base).abs().mean() / 2
 
 
 def test_retraining_runs_in_bfloat16(tiny_loop, cli, monkeypatch):
@@ -144,7 +174,7 @@ def test_mixed_cameras_and_constant_labels_are_refused(tiny_loop, cli):
 def test_on_real_recordings_the_memory_keeps_the_lake(cli, recordings):
     for name in ("lake", "jungle"):
         cli("import", recordings / f"udacity_{name}_large.zip", name)
-    cli("train", "base", "lake", "memory.budget=50", "train.updates=600")
+    cli("train", "base", "lake", "memory.budget=50", "train.updates=700")
     cli("retrain", "base", "kept", "jungle", "train.updates=250")
     cli("retrain", "base", "forgot", "jungle", "train.updates=250", "memory=none")
     base, kept, forgot = (cli("evaluate", name, "--on", "lake") for name in ("base", "kept", "forgot"))

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from drivecl.world.corner_cases import CORNER_CASES
 from drivecl.world.course import LANES, ROAD_STREAMS, build_course, plan_drives
 from drivecl.world.road import Road
 from drivecl.world.scenarios import Scenario
@@ -47,7 +48,7 @@ def test_streams_seeds_and_scenarios_never_share_a_road(course):
 @pytest.mark.parametrize("weathers", [list(WEATHERS), ["day", "fog"], ["day"]])
 def test_drives_cover_weathers_and_lanes_evenly(weathers):
     cells = Counter(
-        (plan.weather, plan.lane) for plan in plan_drives(Scenario(), 100, weathers, LANES, "dev", 0)
+        (plan.weather, plan.lane) for plan in plan_drives(Scenario(), 140, weathers, LANES, "dev", 0)
     )
     assert len(cells) == 2 * len(weathers)
     assert len(set(cells.values())) == 1
@@ -56,10 +57,34 @@ def test_drives_cover_weathers_and_lanes_evenly(weathers):
 @pytest.mark.parametrize("number", range(5))
 def test_the_taper_closes_the_left_lane_within_the_drive(course, number):
     closed = course(number=number)
-    station_m, offsets_m = closed.zone.taper_start_m, []
+    station_m, offsets_m = closed.zone.start_m, []
     for prop in closed.scene.props:
         if prop.shape is TRAFFIC_CONE:
             station_m, offset_m = closed.road.locate(prop.pose, station_m)
             offsets_m.append(offset_m)
     assert (offsets_m[0], offsets_m[-1]) == pytest.approx((-3.6, -0.4), abs=0.1)
     assert closed.start_m < closed.zone.warning_m < closed.zone.end_m < closed.end_m
+
+
+def test_a_construction_road_is_the_one_that_stored_sessions_were_recorded_on(course):
+    released = course()
+    assert (released.zone.start_m, released.zone.end_m) == pytest.approx((84.05499, 176.33721))
+    assert released.scene.props[-1].pose == pytest.approx((175.1315928, 0.2407866, 0.0664121))
+
+
+@pytest.mark.parametrize("name", [name for name in CORNER_CASES if name != "normal"])
+def test_no_two_roads_have_the_same_corner_case(course, name):
+    zones = [course(name, number=number).zone for number in range(8)]
+    assert len({round(zone.end_m - zone.start_m, 3) for zone in zones}) == 8
+
+
+@pytest.mark.parametrize(
+    ("name", "ranges", "curvature_per_m"),
+    [
+        ("normal", {"bend_per_km": [-12, -12]}, -0.012),
+        ("tunnel", {"side": [1, 1], "radius_m": [80, 80], "lead_m": [20, 20]}, 1 / 80),
+    ],
+)
+def test_settings_shape_the_road(course, name, ranges, curvature_per_m):
+    road = build_course(replace(course().plan, scenario=Scenario(name, ranges=ranges))).road
+    assert np.diff(road.centre_line[55:75, 2]) == pytest.approx(curvature_per_m)

@@ -9,9 +9,10 @@ import pytest
 
 from drivecl.sim.mesh import build_mesh
 from drivecl.sim.unity import messages
+from drivecl.world.corner_cases import CORNER_CASES
 from drivecl.world.course import DrivePlan, build_course
 from drivecl.world.road import Road
-from drivecl.world.scenarios import SCENARIOS, Scenario
+from drivecl.world.scenarios import Scenario
 from drivecl.world.scene import Box, Cone, Prop, Shape
 from drivecl.world.vehicle import Car, Pose
 from stand_in.csharp import Probe, to_world
@@ -27,7 +28,8 @@ def probe(probe_assembly):
 
 
 @pytest.fixture(
-    params=[(name, side) for name in SCENARIOS for side in ("left", "right")], ids=" on a bend to the ".join
+    params=[(name, side) for name in CORNER_CASES for side in ("left", "right")],
+    ids=" on a bend to the ".join,
 )
 def scene(request):
     """The scenario's first development road that turns well to that side."""

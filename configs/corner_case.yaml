@@ -1,0 +1,4 @@
+defaults:
+  - corner_case_schema
+  - cyclegan: field
+  - _self_

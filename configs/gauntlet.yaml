@@ -1,0 +1,4 @@
+defaults:
+  - gauntlet_schema
+  - cyclegan: field
+  - _self_

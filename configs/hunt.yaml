@@ -1,0 +1,5 @@
+defaults:
+  - hunt_schema
+  - sim: builtin
+  - scenario: null  # as in evaluate
+  - _self_

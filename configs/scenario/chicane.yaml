@@ -1,0 +1,2 @@
+# Barriers close one lane and then the other.
+name: chicane

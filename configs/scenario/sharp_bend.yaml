@@ -1,0 +1,2 @@
+# A bend far tighter than a highway's.
+name: sharp_bend

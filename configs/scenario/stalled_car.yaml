@@ -1,0 +1,2 @@
+# A warning triangle, then a car that stands in the right lane.
+name: stalled_car

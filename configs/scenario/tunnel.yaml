@@ -1,0 +1,2 @@
+# A dark, bending tunnel.
+name: tunnel

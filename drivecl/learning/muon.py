@@ -1,0 +1,39 @@
+"""Muon (Jordan et al. 2024): momentum whose every direction is given about the same length.
+
+A few-pixel cue, such as a distant car, has a faint gradient that AdamW takes thousands of updates to
+follow. torch's own Muon takes no convolutions, and works in bfloat16, which many processors lack.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+_MOMENTUM = 0.9
+_QUINTIC = (3.4445, -4.775, 2.0315)
+_ITERATIONS = 5
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """Newton-Schulz: the same singular vectors, with values near 1. Cheapest with few rows."""
+    first, third, fifth = _QUINTIC
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(_ITERATIONS):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(
+            matrix, torch.addmm(gram, gram, gram, beta=third, alpha=fifth), matrix, beta=first
+        )
+    return matrix
+
+
+class Muon:
+    def __init__(self, weights: Sequence[Tensor]) -> None:
+        self._momenta = {weight: torch.zeros_like(weight) for weight in weights}
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        for weight, momentum in self._momenta.items():
+            assert weight.grad is not None
+            momentum.lerp_(weight.grad, 1 - _MOMENTUM)
+            nesterov = weight.grad.lerp(momentum, _MOMENTUM)
+            weight.sub_(orthogonalised(nesterov.flatten(1)).view(weight.shape), alpha=rate)

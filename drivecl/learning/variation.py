@@ -1,0 +1,89 @@
+"""Vary training frames, so that a few of them stand for many. Frames are (n, 66, 200, 3)."""
+
+import cv2
+import numpy as np
+
+from drivecl.arrays import Floats, Pixels
+from drivecl.learning.pilotnet import INPUT_SIZE_PX
+from drivecl.sim.camera import MOUNT_HEIGHT_M, SKY_SHARE, Camera
+from drivecl.world.pursuit import LOOK_AHEAD_S, along_arc, steering_towards
+from drivecl.world.vehicle import Pose
+
+_HEIGHT_PX, _WIDTH_PX = INPUT_SIZE_PX
+_ROWS, _COLUMNS = np.indices(INPUT_SIZE_PX, np.float32)
+_HORIZON_PX = SKY_SHARE * _HEIGHT_PX
+
+_MOVED_SHARE = 0.75
+_MOVE_SPREAD = (0.15, 0.015)  # to the right [m], and turning right [rad]
+_SKYLINE_SHARE = 0.7
+_SKYLINE_PX = round(_HORIZON_PX) - 2
+
+_SHAKE_SPREAD_PX = (2.0, 4.0)  # down, right
+_STEERING_SCALES_PER_PX = 0.02
+
+_BRIGHTNESS_SPREAD, _TINT_SPREAD = 0.15, 0.1
+_SHADOW_SHARE, _FLARE_SHARE = 0.25, 0.2
+
+
+def seen_from(frame: Pixels, camera: Camera, right_m: float, turn_rad: float) -> Pixels:
+    """The view from a little aside. Each row of the ground lies at one depth, so it only slides."""
+    below_px = (_ROWS[:, :1] + 0.5 - _HORIZON_PX).clip(0) * camera.height_px / _HEIGHT_PX
+    slide_px = (
+        (right_m * below_px / MOUNT_HEIGHT_M + turn_rad * camera.focal_px) * _WIDTH_PX / camera.width_px
+    )
+    seen = cv2.remap(frame, _COLUMNS + slide_px, _ROWS, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(seen, np.uint8)
+
+
+def vary_view(
+    pixels: Pixels, labels: Floats, speeds_mps: Floats, camera: Camera, rng: np.random.Generator
+) -> tuple[Pixels, Floats]:
+    """For the simulators' camera and roads: move the car a little, mirror, and swap skylines.
+
+    A moved car steers for the point that the label was heading to.
+    """
+    pixels, labels, origin = pixels.copy(), labels.copy(), Pose(0.0, 0.0, 0.0)
+    for row in _some(len(pixels), _MOVED_SHARE, rng):
+        right_m, turn_rad = rng.normal(0, _MOVE_SPREAD).tolist()
+        pixels[row] = seen_from(pixels[row], camera, right_m, turn_rad)
+        aim = along_arc(origin, labels[row], LOOK_AHEAD_S * speeds_mps[row])
+        labels[row] = steering_towards(Pose(0.0, right_m, turn_rad), aim)
+    for row in _some(len(pixels), 0.5, rng):
+        pixels[row], labels[row] = cv2.flip(pixels[row], 1), -labels[row]
+    # Three takeovers show three skylines, and the houses on them would pass for the reason to steer.
+    swapped = _some(len(pixels), _SKYLINE_SHARE, rng)
+    pixels[swapped, :_SKYLINE_PX] = pixels[rng.integers(len(pixels), size=len(swapped)), :_SKYLINE_PX]
+    return pixels, labels
+
+
+def shake(pixels: Pixels, targets: Floats, rng: np.random.Generator) -> tuple[Pixels, Floats]:
+    """For an unknown camera: slide each frame a few pixels, and nudge its steering after the road."""
+    slides_px = np.rint(rng.normal(0, _SHAKE_SPREAD_PX, (len(pixels), 2))).astype(int)
+    slid = [
+        frame.take(np.arange(_HEIGHT_PX) - down_px, 0, mode="clip").take(
+            np.arange(_WIDTH_PX) - right_px, 1, mode="clip"
+        )
+        for frame, (down_px, right_px) in zip(pixels, slides_px, strict=True)
+    ]
+    return np.stack(slid), targets + _STEERING_SCALES_PER_PX * slides_px[:, 1]
+
+
+def vary_light(pixels: Pixels, rng: np.random.Generator) -> Floats:
+    """Brightness and tint, and on some frames a shadow across the road or a flare: what no copy shows."""
+    count = len(pixels)
+    gains = np.exp(rng.normal(0, _BRIGHTNESS_SPREAD, (count, 1)) + rng.normal(0, _TINT_SPREAD, (count, 3)))
+    lit: Floats = np.multiply(pixels, np.tile(gains[:, None, None], (_WIDTH_PX, 1)), dtype=np.float32)
+    for row in _some(count, _SHADOW_SHARE, rng):
+        top_px = rng.uniform(_HORIZON_PX + 2, _HEIGHT_PX)
+        inside_px = _ROWS - top_px - rng.normal(0, 0.08) * (_COLUMNS - _WIDTH_PX / 2)
+        depth_px = rng.uniform(0.05, 0.6) * (top_px - _SKYLINE_PX)
+        lit[row, (inside_px > 0) & (inside_px < depth_px)] *= rng.uniform(0.35, 0.7)
+    for row in _some(count, _FLARE_SHARE, rng):
+        away_px2 = (_COLUMNS - rng.uniform(40, 160)) ** 2 + rng.uniform(0.3, 1) * (_ROWS - 5) ** 2
+        veil = rng.uniform(0.3, 1) / (1 + away_px2 / rng.uniform(15, 35) ** 2)
+        lit[row] += veil[..., None] * (250 - lit[row])
+    return lit
+
+
+def _some(count: int, share: float, rng: np.random.Generator) -> list[int]:
+    return [int(row) for row in np.flatnonzero(rng.random(count) < share)]

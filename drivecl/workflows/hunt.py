@@ -1,0 +1,175 @@
+"""`hunt`: search scenario settings for a model's failures, and save each group of them as a file."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from drivecl.arrays import Floats
+from drivecl.learning.pilotnet import PilotNet
+from drivecl.metrics.judge import LANE_TOLERANCE_M
+from drivecl.metrics.scores import Outcome
+from drivecl.progress import progress_bar
+from drivecl.selection.surrogate import most_promising
+from drivecl.sim.simulator import open_simulator
+from drivecl.store.scenario_file import ScenarioFile, scenario_file_text
+from drivecl.store.workspace import Workspace
+from drivecl.workflows.evaluate import drive_all, scenarios_met
+from drivecl.workflows.recorder import camera_of
+from drivecl.workflows.settings import HuntConfig
+from drivecl.world.corner_cases import BEND, CORNER_CASES
+from drivecl.world.course import LANES, DrivePlan, build_course
+from drivecl.world.expert import path_offset_m
+from drivecl.world.scenarios import Scenario
+from drivecl.world.weather import WEATHERS
+
+_DRIVES_PER_ROUND = 14
+_CANDIDATES_PER_ROUND = 1000
+_FAILURE_STRAIN = 1.5  # a drive that passes has at most 1
+_SIGNED_SETTINGS = ("side", BEND)
+_SETTINGS = list(dict.fromkeys(name for case in CORNER_CASES for name in Scenario(case).settings))
+_MARGIN_SHARE = 0.05  # of a setting's searched range, added around a group's failures
+
+
+@dataclass(frozen=True)
+class Group:
+    """Failures in one scenario, weather, lane and direction. `drives` counts all that its file covers."""
+
+    file: ScenarioFile
+    path: Path
+    failures: int
+    drives: int
+    event: str
+
+
+@dataclass(frozen=True)
+class Hunt:
+    model: str
+    outcomes: list[Outcome]
+    groups: list[Group]
+
+
+def hunt(workspace: Workspace, name: str, config: HuntConfig) -> Hunt:
+    model = workspace.model(name)
+    camera, network = camera_of(model), PilotNet.load(model)
+    scenarios = [config.scenario] if config.scenario else scenarios_met([model])
+    spaces = {scenario.name: _space(scenario) for scenario in scenarios}
+    rng = np.random.default_rng(config.seed)
+    outcomes: list[Outcome] = []
+    strains: list[float] = []
+    with (
+        closing(open_simulator(config.sim, camera)) as simulator,
+        progress_bar(f"hunting with {name}", config.drives) as advance,
+    ):
+        while count := min(_DRIVES_PER_ROUND, config.drives - len(outcomes)):
+            guided = config.search == "guided" and outcomes
+            plans = _drawn(list(spaces.values()), config, _CANDIDATES_PER_ROUND if guided else count, rng)
+            if guided:
+                tried = _positions([outcome.plan for outcome in outcomes], spaces)
+                picks = most_promising(tried, np.array(strains), _positions(plans, spaces), count)
+                plans = [plans[pick] for pick in picks]
+            plans = [replace(plan, number=number) for number, plan in enumerate(plans, len(outcomes))]
+            driven = drive_all(simulator, network.predict, plans, advance=advance, until_failure=True)
+            outcomes += driven
+            strains += map(_strain, driven)
+    return Hunt(name, outcomes, _saved_groups(workspace, name, outcomes, spaces))
+
+
+def _space(scenario: Scenario) -> Scenario:
+    """Every setting's usual range, unless the user gave another. A hunt never goes outside them."""
+    usual = {name: list(setting.usual) for name, setting in scenario.settings.items()}
+    return replace(scenario, ranges=usual | scenario.ranges)
+
+
+def _drawn(
+    spaces: Sequence[Scenario], config: HuntConfig, count: int, rng: np.random.Generator
+) -> list[DrivePlan]:
+    plans = []
+    for _ in range(count):
+        space = spaces[int(rng.integers(len(spaces)))]
+        pinned = {name: [value, value] for name, value in space.draw(rng).items()}
+        if "side" in pinned:
+            pinned["side"] = [math.copysign(1, pinned["side"][0])] * 2
+        weather, lane = (names[rng.integers(len(names))] for names in (config.weather, config.lane))
+        plans.append(DrivePlan(replace(space, ranges=pinned), weather, lane, "dev", config.seed, 0))
+    return plans
+
+
+def _positions(plans: Sequence[DrivePlan], spaces: dict[str, Scenario]) -> Floats:
+    """A row per drive, such that drives which should go alike lie close together."""
+
+    def position(plan: DrivePlan) -> list[float]:
+        settings = dict.fromkeys(_SETTINGS, 0.0)
+        for name, (low, high) in spaces[plan.scenario.name].ranges.items():
+            reach = 2.0 if name == BEND else 1.0 if name == "side" else 0.7
+            settings[name] = reach * (plan.scenario.ranges[name][0] - (low + high) / 2) / (high - low or 1)
+        return [
+            *(1.5 * (plan.scenario.name == name) for name in CORNER_CASES),
+            *(plan.weather == weather for weather in WEATHERS),
+            LANES.index(plan.lane),
+            *settings.values(),
+        ]
+
+    return np.array([position(plan) for plan in plans], float)
+
+
+def _strain(outcome: Outcome) -> float:
+    """How near a drive came to failing. Near misses lead the way while failures are still rare."""
+    if outcome.failed:
+        return _FAILURE_STRAIN
+    course = build_course(outcome.plan)
+    path_m = [path_offset_m(course, station_m) for station_m in outcome.stations_m.tolist()]
+    return min(1.0, float(np.abs(outcome.offsets_m - path_m).max()) / LANE_TOLERANCE_M)
+
+
+def _saved_groups(
+    workspace: Workspace, model_name: str, outcomes: Sequence[Outcome], spaces: dict[str, Scenario]
+) -> list[Group]:
+    alike: dict[object, list[Outcome]] = {}
+    for outcome in outcomes:
+        plan, ranges = outcome.plan, outcome.plan.scenario.ranges
+        directions = tuple(ranges[name][0] < 0 for name in _SIGNED_SETTINGS if name in ranges)
+        alike.setdefault((plan.scenario.name, plan.weather, plan.lane, directions), []).append(outcome)
+    groups = []
+    for drives in alike.values():
+        if failed := [drive for drive in drives if drive.failed]:
+            plan = failed[0].plan
+            scenario = _around([drive.plan.scenario for drive in failed], spaces[plan.scenario.name])
+            file = ScenarioFile(scenario, [plan.weather], [plan.lane])
+            covered = sum(_covers(scenario, drive.plan.scenario) for drive in drives)
+            ((event, _),) = Counter(drive.disengagements[0].event for drive in failed).most_common(1)
+            comment = f"{model_name} failed {len(failed)} of {covered} such drives, most often: {event}."
+            groups.append(Group(file, _save(workspace, file, comment), len(failed), covered, event))
+    return sorted(groups, key=lambda group: -group.failures)
+
+
+def _around(failures: Sequence[Scenario], space: Scenario) -> Scenario:
+    ranges = {}
+    for name, (low, high) in space.ranges.items():
+        values = [failure.ranges[name][0] for failure in failures]
+        margin = 0 if name == "side" else _MARGIN_SHARE * (high - low)
+        ranges[name] = [
+            max(low, math.floor(100 * (min(values) - margin)) / 100),
+            min(high, math.ceil(100 * (max(values) + margin)) / 100),
+        ]
+    return replace(space, ranges=ranges)
+
+
+def _covers(scenario: Scenario, drive: Scenario) -> bool:
+    return all(low <= drive.ranges[name][0] <= high for name, (low, high) in scenario.ranges.items())
+
+
+def _save(workspace: Workspace, file: ScenarioFile, comment: str) -> Path:
+    """The name follows from the text, and a file that is there, perhaps edited since, is left alone."""
+    text = scenario_file_text(file, comment)
+    digest = hashlib.sha256(text.encode()).hexdigest()[:6]
+    path = workspace.scenarios / f"{file.scenario.name}-{file.weathers[0]}-{file.lanes[0]}-{digest}.yaml"
+    if not path.exists():
+        with workspace.new_file(path) as staged:
+            staged.write_text(text, encoding="utf-8")
+    return path

@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from drivecl.learning import variation
+from drivecl.learning.pilotnet import fit_to_input
+from drivecl.learning.variation import seen_from, shake, vary_light, vary_view
+from drivecl.sim.builtin import BuiltinSimulator
+from drivecl.sim.camera import Camera
+from drivecl.workflows.recorder import simulated_rig
+from drivecl.world.expert import car_on_path, expert_steering
+
+
+def look(course, pose, camera):
+    simulator = BuiltinSimulator(camera)
+    simulator.load(0, replace(course.scene, props=()))
+    return fit_to_input(torch.from_numpy(simulator.look([(0, pose)])), simulated_rig(camera)).numpy()[0]
+
+
+@pytest.mark.parametrize("camera", [Camera(), Camera(320, 160)])
+@pytest.mark.parametrize(("right_m", "turn_rad"), [(0.3, 0.0), (0.0, -0.02), (-0.2, 0.015)])
+def test_a_slid_frame_matches_a_render_from_there(course, camera, right_m, turn_rad):
+    road = course("normal")
+    pose = car_on_path(road, 60).pose
+    here, there = (look(road, one, camera) for one in (pose, pose.moved(right_m=right_m, turn_rad=turn_rad)))
+    slid, unslid = (
+        np.abs(frame.astype(int) - there)[:, 20:-20].mean()
+        for frame in (seen_from(here, camera, right_m, turn_rad), here)
+    )
+    assert slid < unslid / 3
+
+
+@pytest.mark.parametrize("speed_mps", [8, 15])
+def test_a_varied_label_is_the_experts_from_the_moved_and_mirrored_car(course, monkeypatch, speed_mps):
+    def mark(frame, camera, *move):
+        moves.append(move)
+        frame[-1, 0] = len(moves)
+        return frame
+
+    road, moves = course("sharp_bend"), []
+    road = replace(road, plan=replace(road.plan, scenario=replace(road.plan.scenario, speed_mps=speed_mps)))
+    station_m = road.zone.start_m
+    pose = car_on_path(road, station_m).pose
+    monkeypatch.setattr(variation, "seen_from", mark)
+    label, frames = expert_steering(road, pose, station_m), np.zeros((60, 66, 200, 3), np.uint8)
+    varied, labels = vary_view(
+        frames, np.full(60, label), np.full(60, speed_mps), Camera(), np.random.default_rng(0)
+    )
+    marks = varied[:, -1, [0, -1], 0].astype(int)
+    assert marks.any(axis=0).all()
+    assert not frames.any()
+    for (plain, mirrored), found in zip(marks[marks.any(axis=1)], labels[marks.any(axis=1)], strict=True):
+        right_m, turn_rad = moves[plain + mirrored - 1]
+        expected = expert_steering(road, pose.moved(right_m=right_m, turn_rad=turn_rad), station_m)
+        assert found == pytest.approx(-expected if mirrored else expected, abs=0.005)
+
+
+def test_varied_light_moves_no_edge():
+    pixels = np.zeros((40, 66, 200, 3), np.uint8)
+    pixels[:, :, 120:] = 120
+    lit = vary_light(pixels, np.random.default_rng(0))
+    assert (np.abs(np.diff(lit.mean(axis=(1, 3)))).argmax(axis=1) == 119).all()
+    assert lit[:, :, 120:].mean(axis=(1, 2, 3)).std() > 10
+
+
+def test_a_shaken_label_follows_the_picture():
+    pixels = np.zeros((50, 66, 200, 3), np.uint8)
+    pixels[:, :, 100] = 255
+    shaken, targets = shake(pixels, np.zeros(50), np.random.default_rng(0))
+    slides_px = shaken[:, 0, :, 0].argmax(axis=1) - 100
+    assert slides_px.std() > 2
+    assert targets == pytest.approx(0.02 * slides_px)
