@@ -20,9 +20,8 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     matrix = matrix / (matrix.norm() + 1e-7)
     for _ in range(_ITERATIONS):
         gram = matrix @ matrix.T
-        matrix = torch.addmm(
-            matrix, torch.addmm(gram, gram, gram, beta=third, alpha=fifth), matrix, beta=first
-        )
+        polynomial = torch.addmm(gram, gram, gram, beta=third, alpha=fifth)
+        matrix = torch.addmm(matrix, polynomial, matrix, beta=first)
     return matrix
 
 

@@ -59,11 +59,8 @@ def fit(
 
     for update in track(range(settings.updates), description, settings.updates):
         batch = next(drawn)
-        pixels, labels, old = (
-            frames.pixels(batch),
-            all_labels[batch],
-            np.flatnonzero(replayed[batch]).tolist(),
-        )
+        pixels, labels = frames.pixels(batch), all_labels[batch]
+        old = np.flatnonzero(replayed[batch]).tolist()
         if imported:
             pixels, labels = shake(pixels, labels / scale, rng)
         else:
@@ -76,13 +73,12 @@ def fit(
             features = network.features(inputs)
         loss = inputs.new_zeros(())
         if teacher and old:
-            # Eighteen labels are soon memorised. The old model's 1,152 features of each frame are not.
+            # A few labels are soon memorised. The old model's 1,152 features of each frame are not.
             with torch.no_grad(), mixed_precision():
                 old_features = teacher.features(inputs[old])
             loss += functional.mse_loss(features[old], old_features) / (old_features.square().mean() + 1e-6)
             if imported:
-                with torch.no_grad():
-                    targets[old] = teacher.decide(old_features)[1]
+                targets[old] = teacher.decide(old_features)[1].detach()
         if imported:
             keep = (rng.random(features.shape) >= _DROPOUT) / (1 - _DROPOUT)
             keep[old] = 1  # the teacher sees every feature of a replayed frame

@@ -28,9 +28,8 @@ _SHADOW_SHARE, _FLARE_SHARE = 0.25, 0.2
 def seen_from(frame: Pixels, camera: Camera, right_m: float, turn_rad: float) -> Pixels:
     """The view from a little aside. Each row of the ground lies at one depth, so it only slides."""
     below_px = (_ROWS[:, :1] + 0.5 - _HORIZON_PX).clip(0) * camera.height_px / _HEIGHT_PX
-    slide_px = (
-        (right_m * below_px / MOUNT_HEIGHT_M + turn_rad * camera.focal_px) * _WIDTH_PX / camera.width_px
-    )
+    slide_px = right_m * below_px / MOUNT_HEIGHT_M + turn_rad * camera.focal_px
+    slide_px = slide_px * _WIDTH_PX / camera.width_px
     seen = cv2.remap(frame, _COLUMNS + slide_px, _ROWS, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(seen, np.uint8)
 

@@ -1,6 +1,7 @@
 """The report's charts, as SVG. They hold no text of the user's: the page names the colours."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -18,6 +19,7 @@ from drivecl.world.road import LANE_OFFSETS_M, LANE_WIDTH_M, PAVED_HALF_WIDTH_M
 from drivecl.world.vehicle import BODY_WIDTH_M, Pose
 
 _WIDTH_IN = 9.6
+_PANELS_PER_ROW = 3
 _THRESHOLDS_DEG = np.geomspace(0.01, 1, 61)
 _MAX_FRAMES_TRACED = 1200
 
@@ -66,9 +68,11 @@ def _draw_road(axes: Axes, course: Course) -> None:
 
 def smoothness_chart(scenarios: Sequence[Mapping[str, Sequence[Outcome]]]) -> str:
     """p_sm at every threshold: a panel for each scenario, and a line for each model."""
-    figure = Figure(figsize=(_WIDTH_IN, 2.6), layout="constrained")
-    (panels,) = figure.subplots(1, len(scenarios[0]), sharey=True, squeeze=False)
-    for axes, name in zip(panels, scenarios[0], strict=True):
+    columns = min(len(scenarios[0]), _PANELS_PER_ROW)
+    rows = math.ceil(len(scenarios[0]) / columns)
+    figure = Figure(figsize=(_WIDTH_IN, 2.6 * rows), layout="constrained")
+    for number, name in enumerate(scenarios[0]):
+        axes = figure.add_subplot(rows, columns, number + 1, ylabel="" if number % columns else "p_sm")
         for drives, colour in zip(scenarios, model_colours(len(scenarios)), strict=True):
             residuals_deg = np.concatenate([drive.residuals_deg for drive in drives[name]])
             shares = [non_smooth_share(residuals_deg, threshold) for threshold in _THRESHOLDS_DEG]
@@ -76,7 +80,6 @@ def smoothness_chart(scenarios: Sequence[Mapping[str, Sequence[Outcome]]]) -> st
         axes.axvline(THRESHOLD_DEG, color="#888", linestyle="--", linewidth=1)
         axes.set(title=name, xlabel="threshold, degrees", xlim=_THRESHOLDS_DEG[[0, -1]], ylim=(-0.02, 1.02))
         axes.xaxis.set_major_formatter("{x:g}")
-    panels[0].set_ylabel("p_sm")
     return _svg_url(figure)
 
 

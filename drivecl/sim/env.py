@@ -37,11 +37,12 @@ class _Task:
         roads: str = "recording",
         width_px: int = 200,
         height_px: int = 66,
+        latency_s: float = 0.0,
     ) -> None:
         require_choice("roads", roads, ROAD_STREAMS)
         require_range("width_px", width_px, 8, MAX_SIDE_PX)
         require_range("height_px", height_px, 8, MAX_SIDE_PX)
-        self._scenario, self._roads = Scenario(scenario), roads
+        self._scenario, self._roads = Scenario(scenario, latency_s=latency_s), roads
         self._weathers = require_options("weather", weather, WEATHERS, everything="all")
         self._lanes = require_options("lane", lane, LANES, everything="both")
         self.simulator = open_simulator(Camera(width_px, height_px))
@@ -90,7 +91,7 @@ class LaneKeepingEnv(gymnasium.Env[Pixels, Floats]):
     | truncated   | at the end of the drive                                                      |
     | info        | `station_m`, `offset_m` and `expert_steering`                                |
 
-    Keywords: `scenario`, `weather`, `lane`, `roads`, `width_px` and `height_px`.
+    Keywords: `scenario`, `weather`, `lane`, `roads`, `width_px`, `height_px` and `latency_s`.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": STEPS_PER_S}  # noqa: RUF012

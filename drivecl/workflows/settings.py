@@ -92,7 +92,7 @@ class RecordConfig(Recording):
 class CaptureConfig(Recording):
     scenario: Scenario = field(default_factory=lambda: Scenario("construction"))
     weather: Any = "day"
-    lane: Any = None  # None: the lane that the scenario closes, or else both, left first
+    lane: Any = None  # None: the lane that is closed; both where both have something to do; else left
     side_views_every: int = 1
     takeovers: int = 1
     passes: int = 1  # with no model, in the other lane, to show where the correction does not apply
@@ -100,7 +100,7 @@ class CaptureConfig(Recording):
 
     def __post_init__(self) -> None:
         if self.lane is None:
-            self.lane = self.scenario.case.closed_lane or "both"
+            self.lane = self.scenario.case.closed_lane or ("both" if self.scenario.case.build else "left")
         super().__post_init__()
         require_range("takeovers", self.takeovers, 1, 1000)
         require_range("passes", self.passes, 0, 1000)

@@ -49,8 +49,10 @@ class WeatherTranslator:
         """Where the CycleGAN is or will be, and the sessions to train it on."""
         # Both sides come from the same sessions where possible. If only one side showed a correction's
         # cones, the generator would be rewarded for hiding them.
-        targets = [note for note in self._like if target in note.weathers]
-        sources = [note for note in targets if source in note.weathers] or [SessionNote.of(session)]
+        targets = _showing(target, self._like)
+        # A memory is no workspace session: the sessions that it remembers stand for it.
+        own = [SessionNote.of(session)] if self._workspace.holds(session) else self._like
+        sources = _showing(source, targets) or _showing(source, own)
         notes = {source: sources, target: targets}
         sides = {weather: self._at_hand(side) for weather, side in notes.items()}
         path = self._path({weather: [note.uid for note in side] for weather, side in notes.items()})
@@ -87,3 +89,7 @@ class WeatherTranslator:
         chosen = np.random.default_rng(self._seed).permutation(len(candidates))[:_FRAMES_PER_WEATHER]
         frames = (session.images([position]) for session, position in (candidates[row] for row in chosen))
         return np.concatenate([shrink(frame, self._settings.training_width_px) for frame in frames])
+
+
+def _showing(weather: str, notes: Sequence[SessionNote]) -> list[SessionNote]:
+    return [note for note in notes if weather in note.weathers]

@@ -24,13 +24,14 @@ def test_each_generator_trains_keeps_any_frame_size_and_round_trips(generator, t
     assert not np.array_equal(translated, frames)
 
 
-def test_unpaired_frames_teach_it_evening(taper_view):
-    day, evening = (
+@pytest.mark.parametrize("target", ["evening", "night"])
+def test_unpaired_frames_teach_it_a_weather(taper_view, target):
+    day, other = (
         np.stack([taper_view(weather, number).frame for number in numbers])
-        for weather, numbers in (("day", range(1, 25)), ("evening", range(25, 49)))
+        for weather, numbers in (("day", range(1, 25)), (target, range(25, 49)))
     )
-    gan = train_cyclegan(shrink(day, 64), shrink(evening, 64), CycleGanSettings(), 0, "test")
-    original, truth = taper_view("day").frame, taper_view("evening").frame.astype(int)
+    gan = train_cyclegan(shrink(day, 64), shrink(other, 64), CycleGanSettings(), 0, "test")
+    original, truth = taper_view("day").frame, taper_view(target).frame.astype(int)
     (generated,) = gan.translate(original[None])
     assert np.abs(generated - truth).mean() < np.abs(original - truth).mean() / 4
     assert keeps_structure(original, generated)

@@ -183,3 +183,16 @@ def test_on_real_recordings_the_memory_keeps_the_lake(cli, recordings):
     compared = cli("compare", "base", "forgot", "--on", "lake", "jungle", status=1)
     assert compared["regressions"][0].startswith("lake: RMSE")
     assert "--on" in cli("evaluate", "base", status=2)["error"]
+
+
+def test_a_correction_in_a_new_weather_is_copied_from_the_memory_by_the_same_cyclegans(
+    tiny_loop, cli, trained_on
+):
+    cli("capture", "base", "foggy", "weather=fog", "side_views_every=0")
+    cli("retrain", "base", "fixed", "foggy", *QUICK)
+    stored = set(tiny_loop.generators.iterdir())
+    cli("remove", "foggy", "--yes")
+    cli("record", "more", "drives=3", "weather=[day,evening,fog]", "scenario.length_m=30")
+    cli("retrain", "fixed", "again", "more", *QUICK)
+    assert trained_on[-1] == ["memory of fixed", "copies of memory of fixed", "more"]
+    assert set(tiny_loop.generators.iterdir()) == stored
