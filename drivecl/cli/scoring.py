@@ -14,9 +14,8 @@ from drivecl.report.subjects import Comparison, Evaluation, Recipe
 from drivecl.store.workspace import DEFAULT_ROOT, Workspace
 from drivecl.workflows.settings import EvaluateConfig
 
-_Scored = tuple[
-    Result, Callable[[Mapping[str, Pixels]], str]
-]  # with what makes its report, and only then loads matplotlib
+# With what makes its report, and only then loads matplotlib.
+_Scored = tuple[Result, Callable[[Mapping[str, Pixels]], str]]
 
 
 def command_line(root: Path, *words: str) -> str:

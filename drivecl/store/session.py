@@ -156,9 +156,12 @@ class Session:
         return int((self.usable & self.index["centre"]).sum())
 
     @property
+    def usable_drives(self) -> list[DriveInfo]:
+        return [self.drives[drive] for drive in np.unique(self.index["drive"][self.usable])]
+
+    @property
     def weathers(self) -> list[str]:
-        weathers = (self.drives[drive].weather for drive in np.unique(self.index["drive"][self.usable]))
-        return list(dict.fromkeys(weather for weather in weathers if weather))
+        return list(dict.fromkeys(drive.weather for drive in self.usable_drives if drive.weather))
 
     def takeovers(self) -> list[int]:
         """The position of each frame at which someone took the wheel from a model."""

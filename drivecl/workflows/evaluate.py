@@ -120,12 +120,8 @@ def drive_all(
         ]
         while running := [log for log in logs if not log.drive.finished]:
             steering = pilot(simulator.look([log.drive.view() for log in running]))
-            advance(
-                sum(
-                    _share_gained(*step, until_failure)
-                    for step in zip(running, steering.tolist(), strict=True)
-                )
-            )
+            for log, value in zip(running, steering.tolist(), strict=True):
+                advance(_share_gained(log, value, until_failure))
         outcomes += [log.outcome(seen_roads) for log in logs]
     return outcomes
 

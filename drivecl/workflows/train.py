@@ -142,7 +142,7 @@ def _weather_copies(
 ) -> list[Session]:
     """Copies of each drive in the weathers that the model knows, and that its origin lacks in `sessions`."""
     folder.mkdir()
-    present = {(drive.origin, drive.weather) for session in sessions for drive in session.drives}
+    present = {(drive.origin, drive.weather) for session in sessions for drive in session.usable_drives}
     copies = []
     for number, session in enumerate(sessions):
         targets = [

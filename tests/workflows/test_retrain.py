@@ -2,6 +2,7 @@ import shutil
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -91,8 +92,9 @@ def test_a_stored_cyclegan_is_reused_even_after_its_sessions_are_gone(tiny_loop,
 
 def test_frames_that_lose_structure_are_dropped_and_counted(tiny_loop, cli, monkeypatch):
     def blank_every_other(gan, frames):
-        return frames * (np.arange(len(frames)) % 2).astype(np.uint8)[:, None, None, None]
+        return np.stack([frame * next(turns) for frame in frames])
 
+    turns = cycle((0, 1))
     monkeypatch.setattr(CycleGan, "translate", blank_every_other)
     copies = cli("augment", "correction", "copies", "--like", "normal", QUICK[1])
     dropped, kept = (
@@ -196,3 +198,11 @@ def test_a_correction_in_a_new_weather_is_copied_from_the_memory_by_the_same_cyc
     cli("retrain", "fixed", "again", "more", *QUICK)
     assert trained_on[-1] == ["memory of fixed", "copies of memory of fixed", "more"]
     assert set(tiny_loop.generators.iterdir()) == stored
+
+
+def test_an_erased_drive_does_not_stand_for_its_weather(tiny_loop, cli, trained_on):
+    cli("record", "mixed", "drives=2", "weather=[day,evening]", "scenario.length_m=30", "seed=1")
+    with closing(sqlite3.connect(tiny_loop.session("mixed").path)) as database, database:
+        database.execute("UPDATE frames SET erased = 1 WHERE drive = 1")
+    cli("retrain", "base", "fixed", "mixed", *QUICK)
+    assert trained_on[-1][-1] == "copies of mixed"
