@@ -102,7 +102,7 @@ def study_chart(panels: Sequence[Curves]) -> str:
             (line,) = axes.plot(places, means, "o-", markersize=4, label=method)
             axes.vlines(places, lows, highs, line.get_color(), linewidth=1, alpha=0.6)
         axes.set_xticks(range(len(points)), [place.replace("_", "\n") for place in points])
-        axes.set(title=panel.title, xlabel=panel.x_label, ylim=(0, None))
+        axes.set(title=panel.title, xlabel=panel.x_label)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
     return _svg_url(figure)
 

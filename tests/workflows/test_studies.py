@@ -59,7 +59,7 @@ def test_a_killed_gauntlet_goes_on_and_replay_forgets_less(root, wait_until):
         )
     first, learned, _ = result["matrices"]["submodular"]
     assert learned["yellow_lines"] > first["yellow_lines"]
-    assert [float(one["pass_rate"]) for one in table(result["csv"])] == [row["mean"] for row in rows.values()]
+    assert [float(one["pass_rate"]) for one in table(result["rows_csv"])] == [row["mean"] for row in rows.values()]
     assert "Step by step: paper" in Path(result["report"]).read_text(encoding="utf-8")
 
     finished = made(root)

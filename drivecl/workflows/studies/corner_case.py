@@ -122,7 +122,7 @@ def _findings(runs: dict[_Row, list[_Run]], config: CornerCaseConfig) -> Study:
             [
                 method,
                 Column("budget", "budget", ".2%"),
-                *(one._replace(form="+.3f") for one in (*_SMOOTHNESS, _ERROR)),
+                *(one._replace(form="+z.3f") for one in (*_SMOOTHNESS, _ERROR)),
             ],
             differences,
         ),

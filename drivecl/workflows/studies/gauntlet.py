@@ -113,7 +113,7 @@ def _findings(runs: dict[str, list[_Run]], config: GauntletConfig) -> Study:
                 Column("failed_drives", "failed", ","),
                 Column("worst_scenario", "worst scenario"),
                 Column("worst_pass_rate", "its rate", ".1%"),
-                Column("forgetting", "forgetting", ".1%"),
+                Column("forgetting", "forgetting", "z.1%"),
                 Column("memory_frames", "images", ",.0f"),
                 Column("stored_bytes", "bytes", ",.0f"),
             ],
@@ -122,7 +122,7 @@ def _findings(runs: dict[str, list[_Run]], config: GauntletConfig) -> Study:
         Table(
             f"{DEFAULT_METHOD} minus each other method",
             "Paired by seed.",
-            [Column("method", "method"), Column("pass_rate", "passed", "+.1%")],
+            [Column("method", "method"), Column("pass_rate", "passed", "+z.1%")],
             differences,
         ),
     ]

@@ -20,7 +20,7 @@ def run_study(
     study = gauntlet(studies, config) if isinstance(config, GauntletConfig) else corner_case(studies, config)
     stem = f"{study.name}-{digest(replace(config, jobs=None))[:6]}"
     files = {
-        "csv": (f"{stem}.csv", csv_text(study.rows)),
+        "rows_csv": (f"{stem}.csv", csv_text(study.rows)),
         "drives_csv": (f"{stem}-drives.csv", csv_text(study.drives)),
         "report": (f"{stem}.html", study_report(study, recipe)),
     }
