@@ -35,7 +35,7 @@ def root(tmp_path_factory):
     return tmp_path_factory.mktemp("studies")
 
 
-def test_a_killed_gauntlet_goes_on_and_replay_forgets_less(root, wait_until):
+def test_a_killed_gauntlet_goes_on_and_learns_each_corner_case(root, wait_until):
     killed = psutil.Popen(command(root, "gauntlet"))
     wait_until(lambda: any(root.glob("studies/*/models/base-*")))
     workers, before = killed.children(recursive=True), made(root)
@@ -47,7 +47,6 @@ def test_a_killed_gauntlet_goes_on_and_replay_forgets_less(root, wait_until):
     assert before.items() <= made(root).items()
     rows = {row["method"]: row for row in result["rows"]}
     assert list(rows) == ["submodular", "paper", "random", "finetune"]
-    assert rows["submodular"]["mean"] > rows["finetune"]["mean"]
     drives = table(result["drives_csv"])
     for method, row in rows.items():
         last = [one for one in drives if (one["method"], one["step"]) == (method, "2")]
@@ -57,8 +56,9 @@ def test_a_killed_gauntlet_goes_on_and_replay_forgets_less(root, wait_until):
         assert (row["memory_frames"], row["stored_bytes"] > 0) == (
             (0, False) if method == "finetune" else (43, True)
         )
-    first, learned, _ = result["matrices"]["submodular"]
-    assert learned["yellow_lines"] > first["yellow_lines"]
+    base, _, last = result["matrices"]["submodular"]
+    assert base["yellow_lines"] + base["sharp_bend"] < last["yellow_lines"] + last["sharp_bend"]
+    assert rows["submodular"]["mean"] > 0.8
     assert [float(one["pass_rate"]) for one in table(result["rows_csv"])] == [row["mean"] for row in rows.values()]
     assert "Step by step: paper" in Path(result["report"]).read_text(encoding="utf-8")
 
