@@ -59,7 +59,9 @@ def test_a_killed_gauntlet_goes_on_and_learns_each_corner_case(root, wait_until)
     base, _, last = result["matrices"]["submodular"]
     assert base["yellow_lines"] + base["sharp_bend"] < last["yellow_lines"] + last["sharp_bend"]
     assert rows["submodular"]["mean"] > 0.8
-    assert [float(one["pass_rate"]) for one in table(result["rows_csv"])] == [row["mean"] for row in rows.values()]
+    assert [float(one["pass_rate"]) for one in table(result["rows_csv"])] == [
+        row["mean"] for row in rows.values()
+    ]
     assert "Step by step: paper" in Path(result["report"]).read_text(encoding="utf-8")
 
     finished = made(root)
