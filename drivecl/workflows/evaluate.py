@@ -129,5 +129,8 @@ def drive_all(
 def _share_gained(log: DriveLog, steering: float, until_failure: bool) -> float:
     drive, course, before_m = log.drive, log.drive.course, log.drive.station_m
     if log.step(steering):
-        drive.jump_to(course.end_m + 1 if until_failure else drive.judge.past_hazard_m(drive.station_m))
+        if until_failure:
+            drive.jump_to(course.end_m + 1)
+        else:
+            drive.resume_past_hazard()
     return (min(drive.station_m, course.end_m) - before_m) / (course.end_m - course.start_m)

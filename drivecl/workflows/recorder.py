@@ -84,10 +84,11 @@ class Recorder:
         for (name, (_, pose)), image in zip(
             views.items(), self.simulator.look(list(views.values())), strict=True
         ):
+            car_pose = drive.pose_behind(pose)
             frame = Frame(
                 drive=self._number,
                 time_s=self._drive_steps * STEP_S,
-                label=label(drive.pose_behind(pose)) if label else None,
+                label=label(car_pose) if label else None,
                 split=Split.TRAIN
                 if writer.info.kind == Kind.CORRECTION
                 else split_at(self._session_steps * STEP_S),
@@ -100,7 +101,7 @@ class Recorder:
                 y_m=pose.y_m,
                 heading_rad=pose.heading_rad,
             )
-            poses[writer.add_frame(frame, encode(image))] = drive.pose_behind(pose)
+            poses[writer.add_frame(frame, encode(image))] = car_pose
         self._drive_steps += 1
         self._session_steps += 1
         return poses

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -78,17 +79,19 @@ class Bench:
     def starts(self, memories: Iterable[tuple[str, float]]) -> list[str]:
         """The base model's weights with each (method, budget) memory of its own."""
         base = self.workspace.model(self.base())
-        features: list[Features] = []  # shared by the selectors, and not needed on a rerun
+
+        @cache
+        def features() -> Features:
+            """Shared by the selectors, and not needed on a rerun."""
+            frames = FrameSet(self.workspace, [self.workspace.session(self.normal())])
+            return Features(PilotNet.load(base), frames)
 
         def start(method: str, budget: float) -> str:
             def make(name: str) -> None:
-                if not features:
-                    frames = FrameSet(self.workspace, [self.workspace.session(self.normal())])
-                    features.append(Features(PilotNet.load(base), frames))
                 lineage, training = base.info.lineage, TrainConfig(self.seed, self._config.train)
                 with self.workspace.new_model(name) as (folder, _):
                     images = budget_for(lineage[0], budget)
-                    save_with_memory(folder, features[0], lineage, METHODS[method], images, training)
+                    save_with_memory(folder, features(), lineage, METHODS[method], images, training)
 
             return self._once(f"{method}-start", make, base.name, budget)
 
