@@ -15,14 +15,15 @@ _ITERATIONS = 5
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """Newton-Schulz: the same singular vectors, with values near 1. Cheapest with few rows."""
+    """Newton-Schulz: the same singular vectors, with values near 1. It iterates on the rows' Gram matrix."""
     first, third, fifth = _QUINTIC
     matrix = matrix / (matrix.norm() + 1e-7)
+    gram, identity = matrix @ matrix.T, torch.eye(len(matrix), device=matrix.device)
+    whitening = identity
     for _ in range(_ITERATIONS):
-        gram = matrix @ matrix.T
-        polynomial = torch.addmm(gram, gram, gram, beta=third, alpha=fifth)
-        matrix = torch.addmm(matrix, polynomial, matrix, beta=first)
-    return matrix
+        step = torch.addmm(gram, gram, gram, beta=third, alpha=fifth).add_(identity, alpha=first)
+        whitening, gram = step @ whitening, step @ gram @ step
+    return whitening @ matrix
 
 
 class Muon:
