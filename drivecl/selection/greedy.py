@@ -29,7 +29,7 @@ def _distance(rows: Floats, first: int, second: int) -> float:
 
 
 @njit(cache=True, fastmath={"reassoc"}, error_model="numpy")
-def _gain(objective: int, rows: Floats, state: Floats, item: int) -> float:
+def _gain(objective: int, rows: Floats, weights: Floats, state: Floats, item: int) -> float:
     gain = 0.0
     if objective == FEATURE:
         for column in range(len(state)):
@@ -38,7 +38,7 @@ def _gain(objective: int, rows: Floats, state: Floats, item: int) -> float:
             gain += score / (math.sqrt(state[column] + score) + math.sqrt(state[column]) + 1e-300)
     elif objective == FACILITY:
         for other in range(len(state)):
-            gain += max(state[other] - _distance(rows, item, other), 0.0)
+            gain += weights[other] * max(state[other] - _distance(rows, item, other), 0.0)
         gain /= len(state)
     else:
         for customer in range(len(state)):
@@ -70,7 +70,9 @@ def _empty_state(objective: int, rows: Floats) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def lazy_greedy(objective: int, rows: Floats, budget: int, parts: Indices, diversity: float) -> Indices:
+def lazy_greedy(
+    objective: int, rows: Floats, weights: Floats, budget: int, parts: Indices, diversity: float
+) -> Indices:
     """Plain greedy's picks, in order, for the objective plus `diversity` times eq. 13 over `parts`."""
     state = _empty_state(objective, rows)
     taken = np.zeros(parts.max() + 1)
@@ -80,7 +82,7 @@ def lazy_greedy(objective: int, rows: Floats, budget: int, parts: Indices, diver
 
     def refresh(item: int, turn: int) -> None:
         reward = diversity / (math.sqrt(taken[parts[item]] + 1) + math.sqrt(taken[parts[item]]))
-        bounds[item], fresh_at[item] = _gain(objective, rows, state, item) + reward, turn
+        bounds[item], fresh_at[item] = _gain(objective, rows, weights, state, item) + reward, turn
 
     for item in range(len(rows)):
         refresh(item, 0)

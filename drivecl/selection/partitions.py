@@ -27,19 +27,23 @@ def steering_bins(labels: Floats, count: int) -> Indices:
     return bins
 
 
-def share_out(budget: int, sizes: ArrayLike, shares: str = "equal") -> Indices:
+def share_out(
+    budget: int, sizes: ArrayLike, shares: str = "equal", weights: ArrayLike | None = None
+) -> Indices:
     """Each part's quota. A part too short for its share passes the rest on.
 
+    Shares follow the parts' sizes, or their `weights` where those are given.
     Places go one at a time to the part furthest below its share (Sainte-Lague), the larger part on a tie.
     """
     require_choice("shares", shares, SHARE_POWERS)
-    power, room = SHARE_POWERS[shares], np.asarray(sizes, np.int64).tolist()
+    room = np.asarray(sizes, np.int64).tolist()
+    due = (np.asarray(sizes if weights is None else weights, float) ** SHARE_POWERS[shares]).tolist()
     quotas = np.zeros(len(room), np.int64)
-    claims = [(-(size**power), -size, part) for part, size in enumerate(room) if size]
+    claims = [(-due[part], -size, part) for part, size in enumerate(room) if size]
     heapq.heapify(claims)
     for _ in range(min(budget, sum(room))):
         part = heapq.heappop(claims)[2]
         quotas[part] += 1
         if quotas[part] < room[part]:
-            heapq.heappush(claims, (-(room[part] ** power) / (2 * quotas[part] + 1), -room[part], part))
+            heapq.heappush(claims, (-due[part] / (2 * quotas[part] + 1), -room[part], part))
     return quotas

@@ -32,6 +32,7 @@ def select(
     partitions: ArrayLike | None = None,
     shares: str = "equal",
     diversity: float | None = None,
+    weights: ArrayLike | None = None,
 ) -> Indices:
     """The indices of `budget` rows (all, if there are fewer), in the order that greedy picks them.
 
@@ -40,6 +41,7 @@ def select(
     partitions: a label per row. Each part is solved alone, in label order, within its quota.
     shares: quotas are "equal", or follow the "sqrt" of a part's size, or are "proportional" to it.
     diversity: replaces the quotas by eq. 13's reward, with this weight, in one search over all rows.
+    weights: for "facility", how many rows each row counts as, in the loss and in its part's size.
     """
     require_choice("objective", objective, OBJECTIVES)
     if not isinstance(budget, Integral) or budget < 0:
@@ -50,11 +52,12 @@ def select(
         raise InputError(
             f"partitions must hold one label for each of the {len(rows)} rows, not {labels.shape}."
         )
+    counts = np.ones(len(rows)) if weights is None else _as_weights(weights, len(rows), objective)
     _, parts, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     if diversity is None:
         searches = [
             (np.flatnonzero(parts == part), int(quota))
-            for part, quota in enumerate(share_out(budget, sizes, shares))
+            for part, quota in enumerate(share_out(budget, sizes, shares, np.bincount(parts, counts)))
         ]
     else:
         require_range("diversity", diversity, 0, _LARGEST_VALUE)
@@ -65,10 +68,21 @@ def select(
         if quota:
             part_rows = rows if len(members) == len(rows) else rows[members]
             order = lazy_greedy(
-                OBJECTIVES[objective], part_rows, quota, parts[members], float(diversity or 0)
+                OBJECTIVES[objective],
+                part_rows,
+                counts[members],
+                quota,
+                parts[members],
+                float(diversity or 0),
             )
             picks.append(members[order])
     return np.concatenate(picks)
+
+
+def _as_weights(weights: ArrayLike, count: int, objective: str) -> Floats:
+    if objective != "facility" or np.shape(weights) != (count,):
+        raise InputError(f"weights need objective='facility', and one number for each of the {count} rows.")
+    return _as_matrix(np.reshape(weights, (1, count)), non_negative=True)[0].astype(np.float64)
 
 
 def _as_matrix(values: ArrayLike, non_negative: bool) -> Floats:

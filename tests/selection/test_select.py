@@ -53,6 +53,16 @@ def test_lazy_equals_plain_on_sparse_activations(objective, dtype):
     assert select(rows, 30, objective=objective).tolist() == plain_greedy(rows, 30, objective)
 
 
+def test_a_weighted_row_counts_as_that_many_copies():
+    rng = np.random.default_rng(0)
+    rows, parts = rng.normal(size=(90, 4)), np.arange(90) % 2
+    weights = rng.integers(1, 4, 90) * (1 + 2 * parts)
+    copies = np.repeat(np.arange(90), weights)
+    settings = {"objective": "facility", "shares": "proportional"}
+    expected = copies[select(rows[copies], 12, partitions=parts[copies], **settings)]
+    assert select(rows, 12, partitions=parts, weights=weights, **settings).tolist() == expected.tolist()
+
+
 def test_partitions_are_solved_alone_and_a_short_one_passes_its_share_on():
     rows, parts = np.random.default_rng(0).random((62, 5)), np.array(["a"] * 30 + ["b"] * 2 + ["c"] * 30)
     expected = [
@@ -117,6 +127,8 @@ def test_k_medoids_allocates_no_square_matrix():
         ([[1.0]], {"budget": 0.5}, "budget"),
         ([[1.0]], {"objective": "best"}, "objective"),
         ([[1.0]], {"partitions": [0, 1]}, "one label"),
+        ([[1.0]], {"weights": [1]}, "facility"),
+        ([[1.0]], {"objective": "facility", "weights": [-1]}, "non-negative"),
     ],
 )
 def test_bad_input_names_its_cause(rows, arguments, cause):
