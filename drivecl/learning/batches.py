@@ -1,18 +1,39 @@
 """Which frames make up each batch."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 
 import numpy as np
+import torch
 
 from drivecl.arrays import Floats, Indices, Mask
 from drivecl.learning.frames import FrameSet
+from drivecl.learning.hardware import device, mixed_precision
+from drivecl.learning.pilotnet import PilotNet
 
-_FIRST_TRAINING_SHARE = 0.35  # of the replay, once there are corrections to replay too
+_FIRST_TRAINING_SHARE = 0.3  # of the replay, once there are corrections to replay too
+_SURPRISE_FLOOR = 0.25  # of the mean error: frames that were already right show where not to change
+_INFERENCE_BATCH = 50
+
+
+@torch.inference_mode()
+def surprises(parent: PilotNet, frames: FrameSet, new: Mask) -> Floats:
+    """How wrongly the parent steers on each new frame, around 1. The other frames have 1.
+
+    The second that decides a corner case is a twentieth of its correction.
+    """
+    numbers, weights = np.flatnonzero(new), np.ones(len(frames))
+    for start in range(0, len(numbers), _INFERENCE_BATCH):
+        batch = numbers[start : start + _INFERENCE_BATCH]
+        with mixed_precision():
+            features = parent.features(torch.from_numpy(frames.pixels(batch)).to(device()))
+        steering = parent.decide(features)[1] * parent.steering_scale
+        weights[batch] = np.abs(steering.cpu().numpy() - frames.labels[batch])
+    weights[new] = (weights[new] / weights[new].mean() + _SURPRISE_FLOOR) / (1 + _SURPRISE_FLOOR)
+    return weights
 
 
 def replay_chances(
-    frames: FrameSet, replayed: Mask, first_origins: Collection[str], replay_share: float
+    frames: FrameSet, replayed: Mask, weights: Floats, first_origins: Collection[str], replay_share: float
 ) -> Floats:
     """Each frame's chance of being drawn in a retraining. They add up to 1."""
     first = replayed & np.isin(frames.origins, list(first_origins))
@@ -21,20 +42,23 @@ def replay_chances(
     chances[first] = _FIRST_TRAINING_SHARE / max(first.sum(), 1)
     for origin in (origins := dict.fromkeys(frames.origins[corrections])):
         members = corrections & (frames.origins == origin)
-        chances[members] = (1 - _FIRST_TRAINING_SHARE) / len(origins) * _by_weather(frames, members)
+        chances[members] = (1 - _FIRST_TRAINING_SHARE) / len(origins) * _by_weather(frames, members, weights)
     if replayed.any():
         chances *= replay_share / chances.sum()
-    chances[new] = (1 - chances.sum()) * _by_weather(frames, new)
+    chances[new] = (1 - chances.sum()) * _by_weather(frames, new, weights)
     return chances
 
 
-def _by_weather(frames: FrameSet, members: Mask) -> Floats:
-    """Shares of 1 that give each of a session's weathers the same total, however many copies it has."""
-    cells = list(zip(frames.origins[members], frames.weathers[members], strict=True))
-    sizes, origin_sizes = Counter(cells), Counter(origin for origin, _ in cells)
-    weather_counts = Counter(origin for origin, _ in sizes)
-    totals = {origin: size / len(cells) / weather_counts[origin] for origin, size in origin_sizes.items()}
-    return np.array([totals[origin] / sizes[origin, weather] for origin, weather in cells])
+def _by_weather(frames: FrameSet, members: Mask, weights: Floats) -> Floats:
+    """Shares of 1 that follow the weights, but give each of a session's weathers the same total."""
+    origins, weathers, weights = frames.origins[members], frames.weathers[members], weights[members]
+    shares = np.empty(len(weights))
+    for origin in set(origins):
+        own = origins == origin
+        for weather in (own_weathers := set(weathers[own])):
+            cell = own & np.equal(weathers, weather)
+            shares[cell] = own.mean() / len(own_weathers) * weights[cell] / weights[cell].sum()
+    return shares
 
 
 def batches(chances: Floats, size: int, rng: np.random.Generator) -> Iterator[Indices]:

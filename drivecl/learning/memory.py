@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from drivecl.arrays import Floats, Indices, Mask
+from drivecl.arrays import Floats, Indices
 from drivecl.learning.frames import FrameSet
 from drivecl.learning.hardware import device, mixed_precision
 from drivecl.learning.pilotnet import PilotNet
@@ -19,51 +20,50 @@ _MIN_CANDIDATES_PER_BIN = 1000
 _CANDIDATES_PER_PICK = 10
 _FEATURE_BATCH = 50
 
-# From (features of given rows, each row's steering bin, budget, random generator) to the rows to keep.
-_Selector = Callable[[Callable[[Indices], Floats], Indices, int, np.random.Generator], Indices]
+
+class _Pool(NamedTuple):
+    """The frames of one origin, to choose rows from."""
+
+    features: Callable[[Indices], Floats]
+    bins: Indices
+    weights: Floats
+
+    def quotas(self, budget: int, shares: str) -> list[tuple[Indices, int]]:
+        members = [np.flatnonzero(self.bins == value) for value in np.unique(self.bins)]
+        totals = [self.weights[rows].sum() for rows in members]
+        quotas = share_out(budget, [len(rows) for rows in members], shares, totals)
+        return [(rows, int(quota)) for rows, quota in zip(members, quotas, strict=True) if quota]
 
 
-def _bin_quotas(bins: Indices, budget: int, shares: str) -> list[tuple[Indices, int]]:
-    values, sizes = np.unique(bins, return_counts=True)
-    quotas = zip(values, share_out(budget, sizes, shares), strict=True)
-    return [(np.flatnonzero(bins == value), int(quota)) for value, quota in quotas if quota]
-
-
-def _submodular(
-    features: Callable[[Indices], Floats], bins: Indices, budget: int, rng: np.random.Generator
-) -> Indices:
-    """k-medoids on unit-length features in each bin, with shares by the square root of its size."""
+def _submodular(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
+    """Weighted k-medoids on unit-length features in each bin, with shares by the root of its weight."""
     picks = []
-    for members, quota in _bin_quotas(bins, budget, "sqrt"):
+    for members, quota in pool.quotas(budget, "sqrt"):
         candidates = rng.permutation(members)[: max(_MIN_CANDIDATES_PER_BIN, _CANDIDATES_PER_PICK * quota)]
-        rows = features(candidates)
+        rows = pool.features(candidates)
         directions = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
-        picks.append(candidates[select(directions, quota, objective="facility")])
+        medoids = select(directions, quota, objective="facility", weights=pool.weights[candidates])
+        picks.append(candidates[medoids])
     return np.concatenate(picks)
 
 
-def _paper(
-    features: Callable[[Indices], Floats], bins: Indices, budget: int, rng: np.random.Generator
-) -> Indices:
+def _paper(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
     """Eqs. 10-12 in each bin, with equal shares."""
-    return select(tf_idf(features(np.arange(len(bins)))), budget, objective="feature", partitions=bins)
+    scores = tf_idf(pool.features(np.arange(len(pool.bins))))
+    return select(scores, budget, objective="feature", partitions=pool.bins)
 
 
-def _random(
-    features: Callable[[Indices], Floats], bins: Indices, budget: int, rng: np.random.Generator
-) -> Indices:
-    return rng.choice(len(bins), budget, replace=False)
+def _random(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
+    return rng.choice(len(pool.bins), budget, replace=False)
 
 
-def _binned_random(
-    features: Callable[[Indices], Floats], bins: Indices, budget: int, rng: np.random.Generator
-) -> Indices:
+def _binned_random(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
     return np.concatenate(
-        [rng.choice(rows, quota, replace=False) for rows, quota in _bin_quotas(bins, budget, "equal")]
+        [rng.choice(rows, quota, replace=False) for rows, quota in pool.quotas(budget, "equal")]
     )
 
 
-SELECTORS: dict[str, _Selector] = {
+SELECTORS: dict[str, Callable[[_Pool, int, np.random.Generator], Indices]] = {
     "submodular": _submodular,
     "paper": _paper,
     "random": _random,
@@ -97,7 +97,7 @@ class Features:
 
 def choose_memory(
     features: Features,
-    candidates: Mask,
+    weights: Floats,
     first_origins: Collection[str],
     method: str,
     budget: int,
@@ -108,14 +108,16 @@ def choose_memory(
     rng, frames = np.random.default_rng(seed), features.frames
     corrections = [origin for origin in dict.fromkeys(frames.origins) if origin not in first_origins]
     groups = [
-        np.flatnonzero(candidates & np.isin(frames.origins, origins))
+        np.flatnonzero((weights > 0) & np.isin(frames.origins, origins))
         for origins in [list(first_origins), *corrections]
     ]
     quotas = origin_quotas(budget, len(groups[0]), [len(group) for group in groups[1:]])
 
     def choose(group: Indices, quota: int) -> Indices:
-        group_bins = steering_bins(frames.labels[group], bins)
-        return group[SELECTORS[method](lambda rows: features(group[rows]), group_bins, quota, rng)]
+        pool = _Pool(
+            lambda rows: features(group[rows]), steering_bins(frames.labels[group], bins), weights[group]
+        )
+        return group[SELECTORS[method](pool, quota, rng)]
 
     return np.concatenate(
         [choose(group, quota) for group, quota in zip(groups, quotas, strict=True) if quota]

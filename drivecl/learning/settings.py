@@ -25,7 +25,7 @@ class TrainSettings:
 @dataclass
 class RetrainSettings(TrainSettings):
     updates: int = 500
-    replay_share: float = 0.5  # of each batch, drawn from the memory
+    replay_share: float = 0.6  # of each batch, drawn from the memory
     distil: bool = True  # hold the features of the memory's frames to the old model's
 
     def __post_init__(self) -> None:

@@ -16,15 +16,18 @@ from drivecl.learning.hardware import device, mixed_precision
 from drivecl.learning.muon import Muon
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.learning.settings import TrainSettings
+from drivecl.learning.spotting import Spotter, paste_boxes
 from drivecl.learning.variation import shake, vary_light, vary_view
 from drivecl.progress import track
 from drivecl.sim.camera import Camera
 
 _WARM_UP_SHARE = 0.05
 _MUON_RATE_FACTOR = 20
+_MUON_RATE_FACTOR_ON_IMPORTS = 6  # in their first training, which would otherwise fit the labels' noise
 _MUON_MIN_OUTPUTS = 11  # the last two layers are too narrow to orthogonalise
 _MAX_GRADIENT_NORM = 1.0
 _DROPOUT = 0.5
+_DISTILLATION_WEIGHT = 20.0
 # Errors beyond this many steering scales count linearly, so that a wild new session cannot drown the memory.
 _HUBER_BETA = 0.5
 
@@ -50,8 +53,10 @@ def fit(
     # A short recording of a person is soon memorised. Simulated labels are exact, and would only be blurred.
     imported = rig.degrees_per_unit is None
     all_labels = frames.steadied_labels() if imported else frames.labels
+    camera, spotter = Camera(rig.width_px, rig.height_px), Spotter()
+    muon_factor = _MUON_RATE_FACTOR_ON_IMPORTS if imported and not replay else _MUON_RATE_FACTOR
 
-    learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    learning = [one for one in (*network.parameters(), *spotter.parameters()) if one.requires_grad]
     wide = {parameter: parameter.dim() > 1 and len(parameter) >= _MUON_MIN_OUTPUTS for parameter in learning}
     muon = Muon([parameter for parameter in learning if wide[parameter]])
     adam = torch.optim.AdamW([parameter for parameter in learning if not wide[parameter]], fused=True)
@@ -64,19 +69,21 @@ def fit(
         if imported:
             pixels, labels = shake(pixels, labels / scale, rng)
         else:
-            camera = Camera(rig.width_px, rig.height_px)
             pixels, labels = vary_view(pixels, labels, frames.speeds_mps[batch], camera, rng)
             labels = labels / scale
+        # A box is no reason to steer, so none is pasted where something like it is.
+        spots = None if imported or replay else paste_boxes(pixels, frames.open_road[batch], camera, rng)
         inputs, targets = _tensor(vary_light(pixels, rng) if settings.jitter else pixels), _tensor(labels)
 
         with mixed_precision():
             features = network.features(inputs)
-        loss = inputs.new_zeros(())
+        loss = inputs.new_zeros(()) if spots is None else spotter.loss(features, spots)
         if teacher and old:
             # A few labels are soon memorised. The old model's 1,152 features of each frame are not.
             with torch.no_grad(), mixed_precision():
                 old_features = teacher.features(inputs[old])
-            loss += functional.mse_loss(features[old], old_features) / (old_features.square().mean() + 1e-6)
+            drift = functional.mse_loss(features[old], old_features) / (old_features.square().mean() + 1e-6)
+            loss += _DISTILLATION_WEIGHT * drift
             if imported:
                 targets[old] = teacher.decide(old_features)[1].detach()
         if imported:
@@ -88,13 +95,14 @@ def fit(
             raise DriveclError(f"Training diverged at update {update}. Lower the learning rate.")
 
         network.zero_grad()
+        spotter.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(learning, _MAX_GRADIENT_NORM)
         done = (update + 0.5) / settings.updates
         rate = settings.learning_rate * min(1.0, done / _WARM_UP_SHARE) * (1 + math.cos(math.pi * done)) / 2
         adam.param_groups[0]["lr"] = rate
         adam.step()
-        muon.step(_MUON_RATE_FACTOR * rate)
+        muon.step(muon_factor * rate)
 
 
 def _tensor(values: Floats | Pixels) -> Tensor:

@@ -14,8 +14,8 @@ _ROWS, _COLUMNS = np.indices(INPUT_SIZE_PX, np.float32)
 _HORIZON_PX = SKY_SHARE * _HEIGHT_PX
 
 _MOVED_SHARE = 0.75
-_MOVE_SPREAD = (0.15, 0.015)  # to the right [m], and turning right [rad]
-_SKYLINE_SHARE = 0.7
+_MOVE_SPREAD = (0.22, 0.022)  # to the right [m], and turning right [rad]
+_SKYLINE_SHARE = 0.85
 _SKYLINE_PX = round(_HORIZON_PX) - 2
 
 _SHAKE_SPREAD_PX = (2.0, 4.0)  # down, right

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from drivecl.arrays import Mask
+from drivecl.arrays import Floats
 from drivecl.errors import InputError
-from drivecl.learning.batches import replay_chances
+from drivecl.learning.batches import replay_chances, surprises
 from drivecl.learning.frames import FrameSet, trainable
 from drivecl.learning.hardware import seeded
 from drivecl.learning.memory import SELECTORS, Features, choose_memory, write_memory
@@ -62,7 +62,8 @@ def retrain(
         notice(f"  {(~replayed).sum():,} new images, {replayed.sum():,} replayed")
 
         distilled = config.train.distil and not _rereads_ancestors(parent, method)
-        chances = replay_chances(frames, replayed, first_origins, config.train.replay_share)
+        weights = surprises(network, frames, ~replayed)
+        chances = replay_chances(frames, replayed, weights, first_origins, config.train.replay_share)
         # The first layer's edges and colours serve every corner case, and cost a third of an update.
         network.convolutions[0].requires_grad_(False)
         replay = Replay(chances, replayed, PilotNet.load(parent) if distilled else None)
@@ -73,8 +74,8 @@ def retrain(
             Training(name, config.seed, [SessionNote.of(session) for session in sessions]),
         ]
         # The next retraining makes its own copies, so no place in the memory is spent on these.
-        candidates = frames.of([*old, *sessions])
-        save_with_memory(folder, Features(network, frames), lineage, method, budget, config, candidates)
+        weights = weights * frames.of([*old, *sessions])
+        save_with_memory(folder, Features(network, frames), lineage, method, budget, config, weights)
     return workspace.model(name)
 
 
@@ -165,15 +166,16 @@ def save_with_memory(
     method: str,
     budget: int,
     config: TrainConfig | RetrainConfig,
-    candidates: Mask | None = None,
+    weights: Floats | None = None,
 ) -> None:
+    """`weights` say how much each frame matters. One of zero is never kept."""
     network, frames = features.network, features.frames
-    candidates = np.ones(len(frames), bool) if candidates is None else candidates
-    kept = int(candidates.sum()) if method == "all" else 0
+    weights = np.ones(len(frames)) if weights is None else weights
+    kept = int(np.count_nonzero(weights)) if method == "all" else 0
     if method in SELECTORS:
         with progress_bar(f"choosing the memory ({method})", None):
             numbers = choose_memory(
-                features, candidates, lineage[0].origins, method, budget, config.memory.bins, config.seed
+                features, weights, lineage[0].origins, method, budget, config.memory.bins, config.seed
             )
         write_memory(folder / MEMORY_FILE, frames, numbers)
         kept = len(numbers)

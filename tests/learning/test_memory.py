@@ -29,12 +29,24 @@ def test_every_selector_fills_the_budget_from_training_frames_alone(tiny_loop, m
     normal = tiny_loop.session("normal")
     frames = FrameSet(tiny_loop, [normal, tiny_loop.session("correction")])
     features = Features(PilotNet.load(tiny_loop.model("base")), frames)
-    kept = choose_memory(features, np.arange(len(frames)) % 3 > 0, [normal.info.uid], method, 41, 11, 0)
+    kept = choose_memory(features, np.arange(len(frames)) % 3.0, [normal.info.uid], method, 41, 11, 0)
     assert (kept % 3 > 0).all()
     assert len(set(kept)) == 41
     assert np.bincount(frames.owners[kept]).tolist() == [21, 20]
     assert normal.index["train"][frames.positions[frames.owners == 0]].all()
     assert normal.index["held_out"].any()
+
+
+def test_the_default_keeps_the_frames_that_weigh_most(tiny_loop):
+    correction = tiny_loop.session("correction")
+    frames = FrameSet(tiny_loop, [correction])
+    features, decisive = Features(PilotNet.load(tiny_loop.model("base")), frames), np.arange(len(frames)) < 40
+    even, weighted = (
+        decisive[choose_memory(features, weights, [correction.info.uid], "submodular", 20, 11, 0)].sum()
+        for weights in (np.ones(len(frames)), np.where(decisive, 1000.0, 1.0))
+    )
+    assert even <= 5
+    assert weighted >= 15
 
 
 def test_paper_is_tf_idf_and_square_roots_with_equal_shares(tiny_loop, monkeypatch):
@@ -47,6 +59,6 @@ def test_paper_is_tf_idf_and_square_roots_with_equal_shares(tiny_loop, monkeypat
         pixels = torch.from_numpy(normal.images(frames.positions)).to(network.steering_scale.device)
         scores = tf_idf(network.features(pixels).cpu().numpy())
     expected = select(scores, 15, partitions=steering_bins(frames.labels, 5))
-    everything = np.ones(len(frames), bool)
+    everything = np.ones(len(frames))
     kept = choose_memory(Features(network, frames), everything, [normal.info.uid], "paper", 15, 5, 0)
     assert kept.tolist() == expected.tolist()

@@ -55,7 +55,8 @@ def test_a_varied_label_is_the_experts_from_the_moved_and_mirrored_car(course, m
         right_m, turn_rad = moves[plain + mirrored - 1]
         expected = expert_steering(road, pose.moved(right_m=right_m, turn_rad=turn_rad), station_m)
         # In a bend the expert's aim lies nearer or further than a label alone can tell.
-        tolerance = 0.001 + 0.2 * abs(expected - label)
+        apart = pose.moved(right_m=right_m), pose.moved(turn_rad=turn_rad)
+        tolerance = 0.001 + 0.2 * sum(abs(expert_steering(road, one, station_m) - label) for one in apart)
         assert found == pytest.approx(-expected if mirrored else expected, abs=tolerance)
 
 

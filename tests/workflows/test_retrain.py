@@ -62,14 +62,14 @@ def test_remembered_corrections_are_copied_again_at_the_next_retraining(tiny_loo
     assert counts["second evening"] == pytest.approx(40, abs=1) != counts["second day"]
     assert chances == pytest.approx(
         {
-            "normal": 0.175,
-            "correction day": 0.1625,
-            "correction evening": 0.1625,
-            "second day": 0.25,
-            "second evening": 0.25,
+            "normal": 0.18,
+            "correction day": 0.21,
+            "correction evening": 0.21,
+            "second day": 0.2,
+            "second evening": 0.2,
         }
     )
-    assert replay.chances[replay.replayed].sum() == pytest.approx(0.5)
+    assert replay.chances[replay.replayed].sum() == pytest.approx(0.6)
 
 
 def test_a_stored_cyclegan_is_reused_even_after_its_sessions_are_gone(tiny_loop, cli, trained_on):

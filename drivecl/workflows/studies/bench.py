@@ -29,7 +29,7 @@ from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
 
 # Raise it with any change to the world, the judge or training, so that no study mixes old results with new.
-_RESULTS_VERSION = 1
+_RESULTS_VERSION = 2
 _TALLIES_JSON = TypeAdapter(list[Tally])
 
 

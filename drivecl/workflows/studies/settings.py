@@ -33,7 +33,7 @@ class StudyConfig(Seeded):
     seeds: int = 5  # how many, from `seed` on
     jobs: int | None = None  # processes; None: one for each core
     methods: Any = "every"
-    drives: int = 56  # per scenario, row and seed
+    drives: int = 28  # per scenario, row and seed
     roads: str = "test"
     weather: Any = "all"
     record_drives: int = RecordConfig.drives

@@ -1,0 +1,83 @@
+"""A side task of the first training: spot a box that has been pasted onto the ground ahead.
+
+Lane keeping alone leaves the convolutions blind to what stands on the road. A correction would have to
+teach them to see it from a few takeovers, and a few remembered frames to keep it.
+"""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from drivecl.arrays import Floats, Mask, Pixels
+from drivecl.learning.hardware import device
+from drivecl.learning.pilotnet import FEATURES, INPUT_SIZE_PX
+from drivecl.sim.camera import MOUNT_HEIGHT_M, SKY_SHARE, Camera
+
+_HEIGHT_PX, _WIDTH_PX = INPUT_SIZE_PX
+# The middle of what each column of the last convolution sees.
+FEATURE_COLUMNS_PX = 30.0 + 8 * np.arange(18)
+_SPOT_SPREAD_PX = 10.0
+
+_PASTED_SHARE = 0.7
+_DISTANCE_M = (10, 45)
+_BOX_WIDTH_M, _BOX_HEIGHT_M = (0.4, 2.2), (0.6, 1.6)
+_MAX_ASIDE_M, _MAX_ASIDE_PX = 8.0, 70.0
+_WELL_LIT = 80  # of 255; a box in darker surroundings is darkened with them
+
+
+class Spotter(nn.Module):
+    """Reads each column of features alike. It is thrown away after the training."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.read = nn.Conv1d(FEATURES // len(FEATURE_COLUMNS_PX), 2, 1, device=device())
+        for parameter in self.parameters():
+            nn.init.zeros_(parameter)
+
+    def loss(self, features: Tensor, spots: Floats) -> Tensor:
+        found = self.read(features.view(len(features), -1, len(FEATURE_COLUMNS_PX)))
+        return functional.mse_loss(found, torch.from_numpy(spots).to(found))
+
+
+def paste_boxes(pixels: Pixels, allowed: Mask, camera: Camera, rng: np.random.Generator) -> Floats:
+    """Paste into some of the allowed frames. Returns each feature column's presence and distance of a box."""
+    spots = np.zeros((len(pixels), 2, len(FEATURE_COLUMNS_PX)))
+    for row in np.flatnonzero(allowed & (rng.random(len(pixels)) < _PASTED_SHARE)):
+        depth = rng.uniform(-1, 1)
+        distance_m = math.exp(np.interp(depth, (-1, 1), np.log(_DISTANCE_M)))
+        across_px_per_m = camera.focal_px / distance_m * _WIDTH_PX / camera.width_px
+        up_px_per_m = camera.focal_px / distance_m * _HEIGHT_PX / camera.height_px
+        middle_px = _WIDTH_PX / 2 + rng.uniform(-1, 1) * min(_MAX_ASIDE_PX, _MAX_ASIDE_M * across_px_per_m)
+        half_width_px = rng.uniform(*_BOX_WIDTH_M) * across_px_per_m / 2
+        foot_px = SKY_SHARE * _HEIGHT_PX + MOUNT_HEIGHT_M * up_px_per_m
+        down = _cover(foot_px - rng.uniform(*_BOX_HEIGHT_M) * up_px_per_m, foot_px, _HEIGHT_PX)
+        if down.any():
+            _paint(
+                pixels[row],
+                down,
+                _cover(middle_px - half_width_px, middle_px + half_width_px, _WIDTH_PX),
+                rng,
+            )
+            presence = np.exp(-(((FEATURE_COLUMNS_PX - middle_px) / _SPOT_SPREAD_PX) ** 2) / 2)
+            spots[row] = presence, presence * depth
+    return spots
+
+
+def _cover(start_px: float, end_px: float, count: int) -> Floats:
+    """How much of each of `count` pixels lies between the two."""
+    return np.diff(np.arange(count + 1.0).clip(start_px, end_px))
+
+
+def _paint(frame: Pixels, down: Floats, across: Floats, rng: np.random.Generator) -> None:
+    """Bands of random grey, in cells of random tint, and see-through as if in fog."""
+    box = np.ix_(down > 0, across > 0)
+    behind = frame[box]
+    cells = rng.integers((2, 1), 5)
+    colours = 255 * rng.random((cells[0], 1, 1)) ** 1.5 + rng.normal(0, rng.uniform(0, 60), (*cells, 3))
+    cell_of = (np.arange(size) * count // size for size, count in zip(behind.shape, cells, strict=False))
+    paint = colours.clip(0, 255)[np.ix_(*cell_of)] * min(1, behind.mean() / _WELL_LIT)
+    opacity = rng.uniform(0.4, 1) * np.outer(down, across)[box][..., None]
+    frame[box] = np.rint(behind + opacity * (paint - behind))
