@@ -1,6 +1,7 @@
 """Errors whose message is written for the user, and the checks that raise them."""
 
 from collections.abc import Collection
+from importlib.util import find_spec
 
 
 class DriveclError(Exception):
@@ -30,3 +31,10 @@ def require_options(name: str, value: object, choices: Collection[str], everythi
         if not isinstance(one, str) or one not in choices:
             raise InputError(f"{name} must be {everything} or among {', '.join(choices)}, not {one!r}.")
     return list(dict.fromkeys(map(str, names)))
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise DriveclError(
+            f"This needs drivecl's {extra} extra. In drivecl's folder, run: pip install \".[{extra}]\""
+        )

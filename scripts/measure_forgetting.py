@@ -13,10 +13,11 @@ from drivecl.learning.memory import Features
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.learning.settings import MEMORY_METHODS, MemorySettings
 from drivecl.metrics.estimates import estimate
-from drivecl.store.udacity import import_udacity
+from drivecl.store.importing.importer import import_recording
+from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.open_loop import evaluate_on
-from drivecl.workflows.settings import ImportConfig, RetrainConfig, TrainConfig
+from drivecl.workflows.settings import RetrainConfig, TrainConfig
 from drivecl.workflows.train import retrain, save_with_memory, train
 
 BUDGET = 50
@@ -55,7 +56,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as root:
         scratch = Workspace(Path(root))
         for path, session_name in zip(arguments.recordings, SESSIONS, strict=True):
-            import_udacity(scratch, path, session_name, None, ImportConfig.side_correction)
+            import_recording(scratch, path, session_name, ImportConfig())
         by_seed = [measure(scratch, seed, arguments.methods) for seed in arguments.seeds]
     ours = arguments.methods[0]
     for other in ("before", *arguments.methods[1:]):

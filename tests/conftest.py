@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from drivecl.cli.main import run
 from drivecl.metrics.judge import Event
@@ -75,6 +76,49 @@ def tiny_loop(_tiny_loop, workspace):
     """A workspace with `normal`, a barely trained `base`, and its `correction`."""
     shutil.copytree(_tiny_loop, workspace.root)
     return workspace
+
+
+@pytest.fixture
+def make_tub(tmp_path):
+    """Write a v2 tub at 20 Hz. Each change overrides one record's keys, and None removes a key."""
+
+    def make(count=6, changes=None, deleted=(), name="tub", size_px=(160, 120), per_catalog=4):
+        folder, paths = tmp_path / name, []
+        (folder / "images").mkdir(parents=True)
+        for index in range(count):
+            angle, image = (index % 9 - 4) / 5, f"{index}_cam_image_array_.jpg"
+            record = {
+                "_index": index,
+                "_session_id": "24-01-01_0",
+                "_timestamp_ms": 1_700_000_000_000 + 50 * index,
+                "cam/image_array": image,
+                "user/angle": angle,
+                "user/mode": "user",
+                **(changes or {}).get(index, {}),
+            }
+            picture = Image.new("RGB", size_px, (40, 90, 40))
+            picture.paste((250, 250, 200), (round(75 + 70 * angle), 0, round(85 + 70 * angle), size_px[1]))
+            picture.save(folder / "images" / image)
+            if index % per_catalog == 0:
+                paths.append(f"catalog_{len(paths)}.catalog")
+            with (folder / paths[-1]).open("a") as catalog:
+                print(json.dumps({key: one for key, one in record.items() if one is not None}), file=catalog)
+        lines = (
+            ["cam/image_array", "user/angle", "user/mode"],
+            ["image_array", "float", "str"],
+            {},
+            {"created_at": 1_700_000_000},
+            {
+                "paths": paths,
+                "current_index": count,
+                "max_len": per_catalog,
+                "deleted_indexes": list(deleted),
+            },
+        )
+        (folder / "manifest.json").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+        return folder
+
+    return make
 
 
 @pytest.fixture(scope="session")

@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from drivecl.cli import items, research, results, scoring
+from drivecl.cli import deploying, items, research, results, scoring
 from drivecl.cli.config import compose, settings_help, split_arguments
 from drivecl.cli.results import Result
 from drivecl.cli.scoring import command_line
-from drivecl.errors import InputError, require_choice
+from drivecl.errors import InputError, require_choice, require_extra
 from drivecl.report.subjects import Recipe
+from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.workspace import DEFAULT_ROOT, Workspace
 from drivecl.workflows import settings
 from drivecl.workflows.studies.settings import STUDIES
@@ -63,17 +64,15 @@ def record(
     return items.session_result(record(Workspace(root), session, config))
 
 
-@app.command("import", epilog=settings_help(settings.ImportConfig))
+@app.command("import", epilog=settings_help(ImportConfig))
 def import_(
     path: Path, session: str, overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, json: _Json = False
 ) -> Result:
-    """Make a session of a Udacity folder, log or zip."""
-    config = compose("import", settings.ImportConfig, overrides)
-    from drivecl.store.udacity import import_udacity
+    """Make a session of a Donkeycar tub, or a Udacity or Sully Chen log: its folder, its log or a zip."""
+    config = compose("import", ImportConfig, overrides)
+    from drivecl.store.importing.importer import import_recording
 
-    return items.session_result(
-        import_udacity(Workspace(root), path, session, config.weather, config.side_correction)
-    )
+    return items.session_result(import_recording(Workspace(root), path, session, config))
 
 
 @app.command(epilog=settings_help(settings.TrainConfig))
@@ -172,6 +171,27 @@ def study(name: str, overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, j
 
     recipe = Recipe(command_line(root, "study", name, *overrides), asdict(config))
     return research.study_result(*run_study(Workspace(root), config, recipe))
+
+
+@app.command()
+def export(model: str, path: Path, root: _Root = DEFAULT_ROOT, json: _Json = False) -> Result:
+    """Write a model as ONNX that takes the raw camera frame."""
+    require_extra("export", "onnx", "onnxruntime")
+    from drivecl.workflows.export import export
+
+    return deploying.export_result(export(Workspace(root), model, path))
+
+
+@app.command(epilog=settings_help(settings.PilotConfig))
+def pilot(
+    model: str, overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, json: _Json = False
+) -> Result:
+    """Let a model drive the Udacity simulator, until Ctrl-C."""
+    config = compose("pilot", settings.PilotConfig, overrides)
+    require_extra("pilot", "websockets")
+    from drivecl.workflows.pilot import pilot
+
+    return deploying.pilot_result(model, pilot(Workspace(root), model, config))
 
 
 @app.command("list")

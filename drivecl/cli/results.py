@@ -83,6 +83,7 @@ def open_loop_result(name: str, scores: Mapping[str, OpenLoopScore]) -> Result:
             "rmse": one.rmse,
             "straight_rmse": one.straight_rmse,
             "measure": one.measure,
+            "bins": [error._asdict() for error in one.bins],
         }
         for session, one in scores.items()
     }
@@ -90,13 +91,19 @@ def open_loop_result(name: str, scores: Mapping[str, OpenLoopScore]) -> Result:
         "rmse": rms(np.concatenate([one.errors.errors for one in scores.values()])),
         "straight_rmse": rms(np.concatenate([one.labels for one in scores.values()])),
     }
-    rows = (
-        (session, one.measure, len(one.labels), f"{one.rmse:.4f}", f"{one.straight_rmse:.4f}")
-        for session, one in scores.items()
+    shown = table(("session, and label", "measure", "frames", "RMSE", "always straight"), text_columns=2)
+    for session, one in scores.items():
+        cells = session, one.measure, f"{len(one.labels):,}", f"{one.rmse:.4f}", f"{one.straight_rmse:.4f}"
+        shown.add_row(*map(Text, cells), style="bold")
+        for low, high, frames, *rmses in one.bins:
+            shown.add_row(
+                f"  {low:+.3f} to {high:+.3f}", "", f"{frames:,}", *(f"{rmse:.4f}" for rmse in rmses)
+            )
+    unit = next(iter(scores.values())).unit
+    title = Text(f"{name}, open loop: nothing drove. Errors are in {unit}.")
+    return Result(
+        {"model": name, "open_loop": True, "unit": unit, **pooled, "sessions": sessions}, [title, shown]
     )
-    shown = table(("session", "measure", "frames", "RMSE", "always straight"), rows, text_columns=2)
-    title = Text(f"{name}, open loop: nothing drove. Errors are in the sessions' steering unit.")
-    return Result({"model": name, **pooled, "sessions": sessions}, [title, shown])
 
 
 def open_loop_comparison_result(old: Result, new: Result, verdict: Verdict) -> Result:

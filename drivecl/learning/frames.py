@@ -105,4 +105,4 @@ def _decode(session: Session) -> Iterator[Pixels]:
     positions = trainable(session)
     for start in range(0, len(positions), _DECODE_BATCH):
         raw = torch.from_numpy(session.images(positions[start : start + _DECODE_BATCH]))
-        yield fit_to_input(raw, session.info.rig).numpy()
+        yield fit_to_input(raw, session.info.rig).round().byte().numpy()

@@ -17,6 +17,7 @@ from drivecl.store.records import Rig
 
 INPUT_SIZE_PX = (66, 200)
 FEATURES = 1152
+MID_GREY = 127.5
 
 _YUV_FROM_RGB = ((0.299, 0.587, 0.114), (-0.14713, -0.28886, 0.436), (0.615, -0.51499, -0.10001))
 _YUV_SPREAD = (0.25, 0.1, 0.1)
@@ -24,14 +25,20 @@ _CONVOLUTIONS = ((3, 24, 5, 2), (24, 36, 5, 2), (36, 48, 5, 2), (48, 64, 3, 1), 
 _INFERENCE_BATCH = 50
 
 
+def resized(planes: Tensor, size_px: tuple[int, int]) -> Tensor:
+    result: Tensor = functional.interpolate(planes, size_px, mode="bilinear", antialias=True)
+    return result
+
+
 def fit_to_input(frames: Tensor, rig: Rig) -> Tensor:
-    """Crop and resize raw frames, (n, height, width, 3) uint8, to PilotNet's 66 x 200."""
+    """Crop and resize raw frames, (n, height, width, 3) uint8, to PilotNet's 66 x 200.
+
+    Resized frames are floats: another runtime would round their halves differently.
+    """
     frames = frames[:, rig.crop_top_px : rig.height_px - rig.crop_bottom_px]
     if frames.shape[1:3] == INPUT_SIZE_PX:
         return frames
-    planes = frames.permute(0, 3, 1, 2).float()
-    resized = functional.interpolate(planes, INPUT_SIZE_PX, mode="bilinear", antialias=True)
-    return resized.round().to(torch.uint8).permute(0, 2, 3, 1).contiguous()
+    return resized(frames.permute(0, 3, 1, 2).float(), INPUT_SIZE_PX).permute(0, 2, 3, 1)
 
 
 class PilotNet(nn.Module):
@@ -62,13 +69,16 @@ class PilotNet(nn.Module):
     def features(self, fitted: Tensor) -> Tensor:
         """The last convolution's activations, for 66 x 200 frames on a scale of 0..255."""
         first = cast(nn.Conv2d, self.convolutions[0])
-        # Turning the first layer's weights from YUV to RGB equals turning every pixel from RGB to YUV.
-        weights = (first.weight[:, :, None] * self.input_from_rgb[:, :, None, None]).sum(dim=1)
-        centred = (fitted - 127.5).permute(0, 3, 1, 2)
+        centred = (fitted - MID_GREY).permute(0, 3, 1, 2)
         features: Tensor = self.convolutions[1:](
-            functional.conv2d(centred, weights, first.bias, first.stride)
+            functional.conv2d(centred, self.first_weights_on_rgb(), first.bias, first.stride)
         )
         return features.float()
+
+    def first_weights_on_rgb(self) -> Tensor:
+        """Turning the first layer's weights from YUV to RGB equals turning every pixel from RGB to YUV."""
+        weights = cast(nn.Conv2d, self.convolutions[0]).weight
+        return (weights[:, :, None] * self.input_from_rgb[:, :, None, None]).sum(dim=1)
 
     def decide(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """The first dense layer's activations, and the steering in units of `steering_scale`."""

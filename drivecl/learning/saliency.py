@@ -34,4 +34,4 @@ def saliency(network: PilotNet, frames: Pixels) -> tuple[Pixels, Floats]:
         )
         mask = functional.pad(mask, (0, width - mask.shape[3], 0, height - mask.shape[2]))
         mask /= mask.amax(dim=(2, 3), keepdim=True).clamp(min=1e-12)
-    return fitted.cpu().numpy(), mask[:, 0].cpu().numpy()
+    return fitted.round().byte().cpu().numpy(), mask[:, 0].cpu().numpy()

@@ -10,12 +10,12 @@ from drivecl.errors import InputError, require_range
 
 WINDOW_S = 0.5
 THRESHOLD_DEG = 0.1
+MIN_HZ = 5  # a line through two samples fits them exactly, so a window needs three
 
 
 def scored_windows(count: int, hz: float, interrupted: ArrayLike) -> Indices:
     """A row of sample numbers for each whole window that has no interrupted sample."""
-    # A line through two samples fits them exactly, so a window needs three.
-    require_range("hz", hz, 5, 100_000)
+    require_range("hz", hz, MIN_HZ, 100_000)
     samples = math.floor(WINDOW_S * hz + 0.5)
     windows = np.arange(count // samples * samples).reshape(-1, samples)
     return windows[~np.broadcast_to(np.asarray(interrupted, bool), count)[windows].any(axis=1)]

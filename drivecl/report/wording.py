@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from drivecl.metrics.scores import Outcome, Score, by_lane, by_scenario, by_weather, score
 from drivecl.metrics.verdict import Change, Verdict
-from drivecl.report.subjects import Evaluation, OpenLoopScore
+from drivecl.report.subjects import Evaluation, OpenLoopScore, PilotFigures
 
 
 def verdict_sentence(verdict: Verdict) -> str:
@@ -50,7 +50,19 @@ def open_loop_headline(model: str, scores: Mapping[str, OpenLoopScore]) -> str:
         f"{one.rmse:.4f} on {session} (always straight: {one.straight_rmse:.4f})"
         for session, one in scores.items()
     )
-    return f"The steering error of {model} is {'; '.join(errors)}."
+    return f"Open loop, the steering error of {model} is {'; '.join(errors)}."
+
+
+def pilot_sentence(drive: PilotFigures) -> str:
+    parts = [f"{drive.frames:,} frames" + (f" at {drive.hz:.1f} Hz" if drive.hz else "")]
+    if drive.latency_ms:
+        parts.append("latency {median:.1f} ms (95%: {p95:.1f}, most: {max:.1f})".format(**drive.latency_ms))
+        parts.append(f"{drive.mean_speed_mph:.1f} mph")
+    parts.append("no p_sm" if drive.p_sm is None else f"p_sm {drive.p_sm:.3f}")
+    parts.append(f"{drive.overrides} manual override(s), {drive.override_s:.1f} s in all")
+    if drive.unreadable_frames:
+        parts.append(f"{drive.unreadable_frames:,} unreadable frame(s)")
+    return f"{'; '.join(parts)}."
 
 
 def warnings(evaluation: Evaluation) -> Iterator[str]:

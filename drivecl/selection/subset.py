@@ -82,7 +82,7 @@ def select(
 def _as_weights(weights: ArrayLike, count: int, objective: str) -> Floats:
     if objective != "facility" or np.shape(weights) != (count,):
         raise InputError(f"weights need objective='facility', and one number for each of the {count} rows.")
-    return _as_matrix(np.reshape(weights, (1, count)), non_negative=True)[0].astype(np.float64)
+    return _as_matrix(np.reshape(weights, (1, count)), non_negative=True).ravel().astype(np.float64)
 
 
 def _as_matrix(values: ArrayLike, non_negative: bool) -> Floats:

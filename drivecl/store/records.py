@@ -58,7 +58,10 @@ class Rig:
     degrees_per_unit: float | None  # at the road wheel; None where the source is uncalibrated
 
     def __str__(self) -> str:
-        return f"{self.camera} camera, {self.width_px}x{self.height_px}, steering in {self.steering_unit}"
+        picture, crop = f"{self.width_px}x{self.height_px}", (self.crop_top_px, self.crop_bottom_px)
+        if any(crop):
+            picture += " less {} rows at the top and {} at the bottom".format(*crop)
+        return f"{self.camera} camera, {picture}, steering in {self.steering_unit}"
 
 
 @dataclass(frozen=True)

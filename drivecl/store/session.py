@@ -165,7 +165,7 @@ class Session:
 
     def takeovers(self) -> list[int]:
         """The position of each frame at which someone took the wheel from a model."""
-        if self.info.kind != Kind.CORRECTION:
+        if self.info.kind not in (Kind.CORRECTION, Kind.IMPORT):
             return []
         with self._reading() as database:
             return [position for (position,) in database.execute(_TAKEOVERS_QUERY)]

@@ -7,8 +7,10 @@ import numpy as np
 from drivecl.arrays import Floats, Indices
 from drivecl.errors import InputError
 from drivecl.learning.pilotnet import PilotNet
+from drivecl.metrics.scores import rms
 from drivecl.metrics.verdict import OpenLoopErrors, Verdict, open_loop_verdict
-from drivecl.report.subjects import OpenLoopScore
+from drivecl.report.subjects import BinError, OpenLoopScore
+from drivecl.selection.partitions import bin_width, steering_bins
 from drivecl.store.model import Model
 from drivecl.store.session import Session
 from drivecl.store.workspace import Workspace
@@ -16,6 +18,7 @@ from drivecl.workflows.inputs import open_sessions
 
 _BLOCK_S = 2.0
 _BATCH = 100
+_BINS = 7
 
 
 def evaluate_on(workspace: Workspace, name: str, session_names: Sequence[str]) -> dict[str, OpenLoopScore]:
@@ -40,7 +43,8 @@ def _score(model: Model, network: PilotNet, session: Session) -> OpenLoopScore:
     else:
         learned = {origin for note in model.info.sessions for origin in note.origins}
         measure = "training error" if any(drive.origin in learned for drive in session.drives) else "error"
-    if np.ptp(index["label"][session.usable & index["centre"]]) == 0:
+    all_labels = index["label"][session.usable & index["centre"]]
+    if np.ptp(all_labels) == 0:
         raise InputError(f"Every label in {session.name} is the same, so a score on it would mean nothing.")
     positions = np.flatnonzero(scored)
     batches = (positions[start : start + _BATCH] for start in range(0, len(positions), _BATCH))
@@ -51,7 +55,26 @@ def _score(model: Model, network: PilotNet, session: Session) -> OpenLoopScore:
         OpenLoopErrors(steering - rows["label"], _blocks(rows["drive"], rows["time_s"])),
         measure,
         sample=session.images([positions[len(positions) // 2]])[0],
+        bins=_bin_errors(rows["label"], steering, float(np.abs(all_labels).max())),
+        unit=session.info.rig.steering_unit,
     )
+
+
+def _bin_errors(labels: Floats, steering: Floats, reach: float) -> list[BinError]:
+    """Most frames go straight, so a model that misses every bend can still have a small overall error."""
+    spanning = np.append(labels, reach)
+    bins, width = steering_bins(spanning, _BINS)[:-1], bin_width(spanning, _BINS)
+    members = {number: bins == number for number in np.unique(bins).tolist()}
+    return [
+        BinError(
+            (number - 0.5) * width,
+            (number + 0.5) * width,
+            int(own.sum()),
+            rms((steering - labels)[own]),
+            rms(labels[own]),
+        )
+        for number, own in members.items()
+    ]
 
 
 def _blocks(drives: Indices, times_s: Floats) -> Indices:

@@ -126,14 +126,17 @@ class CaptureConfig(Recording):
 
 
 @dataclass
-class ImportConfig:
-    weather: str | None = None  # any word; `augment` translates between differently tagged sessions
-    side_correction: float = 0.2  # added to the left camera's label and taken from the right's
+class PilotConfig:
+    speed_mph: float = 9.0  # the simulator's own unit
+    host: str = "127.0.0.1"
+    port: int = 4567  # 0: any that is free
+    drives: int | None = None  # end after this many; None: at Ctrl-C
 
     def __post_init__(self) -> None:
-        require_range("side_correction", self.side_correction, 0, 1)
-        if self.weather is not None:
-            require_range("The length of weather", len(self.weather), 1, 60)
+        require_range("speed_mph", self.speed_mph, 1, 100)
+        require_range("The length of host", len(self.host), 1, 255)
+        require_range("port", self.port, 0, 65535)
+        require_range("drives", 1 if self.drives is None else self.drives, 1, MAX_DRIVES)
 
 
 @dataclass

@@ -16,7 +16,8 @@ from drivecl.world.expert import car_on_path, expert_steering
 def look(course, pose, camera):
     simulator = BuiltinSimulator(camera)
     simulator.load(0, replace(course.scene, props=()))
-    return fit_to_input(torch.from_numpy(simulator.look([(0, pose)])), simulated_rig(camera)).numpy()[0]
+    fitted = fit_to_input(torch.from_numpy(simulator.look([(0, pose)])), simulated_rig(camera))
+    return fitted.round().byte().numpy()[0]
 
 
 @pytest.mark.parametrize("camera", [Camera(), Camera(320, 160)])

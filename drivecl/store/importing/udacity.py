@@ -11,11 +11,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import NamedTuple
 
 from drivecl.errors import InputError
-
-MAX_LINE_CHARS = 20_000
+from drivecl.store.importing.rows import Row, clock_s
 
 _METRES_PER_S_PER_MPH = 0.44704
 _IMAGE_NAME = re.compile(
@@ -29,25 +27,16 @@ _COLUMNS = ("steering", "throttle", "brake", "speed")
 _RANGES = {"steering": (-1, 1), "throttle": (-1, 1), "brake": (0, 1), "speed": (0, 500)}
 
 
-class Row(NamedTuple):
-    images: dict[str, str]  # file name by view
-    steering: float
-    speed_mps: float | None
-    taken_at: datetime | None
-
-
 def read_rows(lines: Iterable[str], log_name: str, skipped: Counter[str]) -> Iterator[Row]:
     header: list[str] = []
-    seen: set[str] = set()
+    count = 0
     for number, line in enumerate(lines, start=1):
         try:
-            if len(line) > MAX_LINE_CHARS:
-                raise InputError(f"it is longer than {MAX_LINE_CHARS:,} characters")
             names = list(_IMAGE_NAME.finditer(line))
             if not names:
                 if columns := _header_columns(line):
                     header = columns
-                elif seen and re.search(r"\w", line):
+                elif count and re.search(r"\w", line):
                     skipped["row without an image"] += 1
                 continue
             images = _views([name[1].strip() for name in names])
@@ -56,12 +45,10 @@ def read_rows(lines: Iterable[str], log_name: str, skipped: Counter[str]) -> Ite
             raise InputError(f"{log_name}, line {number}: {error}.") from None
         if "centre" not in images or "steering" not in values:
             skipped["incomplete row"] += 1
-        elif images["centre"] in seen:
-            skipped["duplicate row"] += 1
         else:
-            seen.add(images["centre"])
+            count += 1
             speed_mps = values["speed"] * _METRES_PER_S_PER_MPH if "speed" in values else None
-            yield Row(images, values["steering"], speed_mps, _taken_at(images["centre"]))
+            yield Row(count, images, values["steering"], _time_s(images["centre"]), speed_mps)
 
 
 def _view_of(word: str) -> str | None:
@@ -158,9 +145,9 @@ def _regroup_decimal_commas(cells: list[str]) -> dict[str, float]:
     }
 
 
-def _taken_at(image_name: str) -> datetime | None:
+def _time_s(image_name: str) -> float | None:
     stamp = _TIMESTAMP.search(image_name)
     try:
-        return datetime.strptime(stamp[0], "%Y_%m_%d_%H_%M_%S_%f") if stamp else None
+        return clock_s(datetime.strptime(stamp[0], "%Y_%m_%d_%H_%M_%S_%f")) if stamp else None
     except ValueError:
         return None

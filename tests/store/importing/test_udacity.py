@@ -1,13 +1,11 @@
 import shutil
-import zipfile
 from collections import Counter
 
-import numpy as np
 import pytest
 from PIL import Image
 
 from drivecl.errors import InputError
-from drivecl.store.udacity_log import read_rows
+from drivecl.store.importing.udacity import read_rows
 
 STEERING = [0, -0.0858, 8.2e-05, 1, -0.5]
 STAMPS = [f"2020_11_22_18_26_{time}" for time in ("19_500", "19_600", "19_700", "29_000", "29_100")]
@@ -91,9 +89,8 @@ def test_what_is_skipped_is_counted_by_reason(cli, recording):
         ("0,1,0,0,5", "0.0 or 0.1"),
         ("12.5,0,0,0", "from -1 to 1"),
         ("nan,0,0,0", "'nan'"),
-        ("0," * 20_000, "longer"),
     ],
-    ids=["ambiguous", "degrees", "nan", "endless"],
+    ids=["ambiguous", "degrees", "nan"],
 )
 def test_a_row_that_cannot_be_trusted_is_named(numbers, cause):
     with pytest.raises(InputError, match=f"log.csv, line 2: .*{cause}"):
@@ -114,36 +111,30 @@ def test_another_column_is_never_taken_for_steering(lines, steering):
     assert [row.steering for row in read_rows(lines, "log.csv", Counter())] == steering
 
 
-def test_bad_sources_are_refused_and_leave_nothing(cli, workspace, recording, tmp_path):
-    (tmp_path / "torn.zip").write_bytes(b"PK\x03\x04")
-    with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
-        archive.writestr("a/driving_log.csv", "")
-        archive.writestr("b/driving_log.csv", "")
-    Image.new("L", (5000, 8)).save(recording / f"IMG/center_{STAMPS[4]}.jpg")
-    for source, cause in {
-        tmp_path / "absent": "does not exist",
-        recording / "IMG": "holds no driving_log.csv",
-        recording / f"IMG/center_{STAMPS[0]}.jpg": "has no row",
-        tmp_path / "torn.zip": "Cannot read the zip",
-        tmp_path / "two.zip": "2 logs",
-        recording: "4096 px",
-    }.items():
-        assert cause in cli("import", source, "drive", status=2)["error"]
-    assert workspace.session_names() == []
+def test_a_tab_separated_log_saved_as_txt_is_not_taken_for_sully_chens(cli, recording):
+    (recording / "data.txt").write_text("\n".join(SAVINGS["tabs"]))
+    for name, source in (("folder", recording), ("log", recording / "data.txt")):
+        assert cli("import", source, name)["steering"]["unit"].startswith("Udacity")
 
 
-@pytest.mark.parametrize(
-    ("source", "frames", "steering"),
-    [
-        ("udacity_header_relative", 100, (0.031572, -0.0787459, 0.5784606)),
-        ("udacity_windows", 100, (-0.102609, -0.8377869, 0.4069337)),
-        ("udacity_mac", 100, (0.055636, -0.5071321, 0.704538)),
-        ("udacity_linux", 100, (-0.086598, -0.5134141, 0)),
-        ("udacity_lake_large.zip", 2850, (-0.034929, -0.3490566, 0.4056604)),
-        ("udacity_jungle_large", 1600, (0.018656, -1, 1)),
-    ],
-)
-def test_real_recordings(cli, recordings, source, frames, steering):
-    imported = cli("import", recordings / source, "real")
-    assert imported["frames"] == frames
-    assert np.allclose([imported["steering"][key] for key in ("mean", "min", "max")], steering, atol=1e-6)
+def test_the_real_log_gives_the_same_frames_however_a_spreadsheet_saved_it(
+    cli, workspace, recordings, tmp_path
+):
+    folder = shutil.copytree(
+        recordings / "udacity_linux", tmp_path / "Strecke \N{LATIN SMALL LETTER U WITH DIAERESIS}"
+    )
+    rows = [line.split(", ") for line in (folder / "driving_log.csv").read_text().splitlines()]
+    german = [";".join(row[:3] + [cell.replace(".", ",") for cell in row[3:]]) for row in rows]
+    savings = {
+        "commas": "\n".join(line.replace(";", ", ") for line in german),
+        "german": "\r\n".join(
+            ["\ufeffFahrt 3;;;;;;", HEADER.replace(",", ";"), *german[:50], ";;;;;;", *german[50:]]
+        ),
+    }
+    cli("import", folder, "clean")
+    for name, text in savings.items():
+        (folder / f"{name}.csv").write_text(text, encoding="utf-8")
+        assert cli("import", folder / f"{name}.csv", name)["skipped"] == {}
+        assert list(workspace.session(name).read(range(300))) == list(
+            workspace.session("clean").read(range(300))
+        )

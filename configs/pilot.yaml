@@ -1,0 +1,3 @@
+defaults:
+  - pilot_schema
+  - _self_

@@ -1,0 +1,43 @@
+"""A Donkeycar part that steers with a model from `drivecl export`.
+
+Copy this one file beside the car's manage.py. It needs numpy and onnxruntime, and nothing of drivecl.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+
+class DriveclPilot:
+    """From `cam/image_array` to `pilot/angle` and `pilot/throttle`. The throttle is a constant."""
+
+    def __init__(self, model_path: str | Path, throttle: float = 0.0) -> None:
+        if not -1 <= throttle <= 1:
+            raise ValueError(f"throttle must be between -1 and 1, not {throttle}.")
+        self._throttle = float(throttle)
+        self._session = onnxruntime.InferenceSession(
+            str(Path(model_path).expanduser()), providers=["CPUExecutionProvider"]
+        )
+        unit = self._session.get_modelmeta().custom_metadata_map.get("steering_unit", "an unknown unit")
+        if not unit.startswith("Donkeycar"):
+            raise ValueError(
+                f"{model_path} steers in {unit}. Export a model that learned from this car's tubs."
+            )
+        _, self._height_px, self._width_px, _ = self._session.get_inputs()[0].shape
+
+    def run(self, image: NDArray[Any] | None) -> tuple[float, float]:
+        if image is None:  # the camera is still starting
+            return 0.0, 0.0
+        if image.shape[:2] != (self._height_px, self._width_px):
+            raise ValueError(
+                f"The camera gives {image.shape[1]}x{image.shape[0]} pixels, but the model learned from "
+                f"{self._width_px}x{self._height_px}. Set IMAGE_W and IMAGE_H as they were for its tubs."
+            )
+        # A grey camera's one channel stands for all three, as it did in training.
+        frames = np.empty((1, self._height_px, self._width_px, 3), np.uint8)
+        frames[0] = np.atleast_3d(image)
+        (steering,) = self._session.run(None, {"frames": frames})
+        return float(np.clip(steering[0], -1, 1)), self._throttle

@@ -1,0 +1,1 @@
+"""Recordings of other cars and simulators become sessions. Each format only has to yield rows."""
