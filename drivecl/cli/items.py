@@ -42,6 +42,7 @@ def session_result(session: Session, *, detailed: bool = False) -> Result:
         "drives": len(session.drives),
         "weathers": session.weathers,
         "hz": info.hz,
+        "rig": asdict(info.rig),
         "skipped": info.skipped,
         "takeovers": takeovers,
         "events": info.events,
@@ -57,7 +58,8 @@ def session_result(session: Session, *, detailed: bool = False) -> Result:
         ),
     ]
     if len(labels):
-        lines.append(f"  steering: mean {labels.mean():.4f}, from {labels.min():.4f} to {labels.max():.4f}")
+        figures = "mean {mean:.4f}, from {min:.4f} to {max:.4f}".format(**steering)
+        lines.append(f"  steering in {info.rig.steering_unit}: {figures}")
     shown: list[RenderableType] = [Text("\n".join(lines))]
     if info.events:
         events = ", ".join(f"{event} ({count})" for event, count in info.events.items())

@@ -107,7 +107,8 @@ def open_loop_result(name: str, scores: Mapping[str, OpenLoopScore]) -> Result:
 
 
 def open_loop_comparison_result(old: Result, new: Result, verdict: Verdict) -> Result:
-    return _with_verdict({"before": old.json, "after": new.json}, [*old.shown, *new.shown], verdict)
+    sides = {"open_loop": True, "before": old.json, "after": new.json}
+    return _with_verdict(sides, [*old.shown, *new.shown], verdict)
 
 
 def _with_verdict(sides: dict[str, Any], shown: list[RenderableType], verdict: Verdict) -> Result:
