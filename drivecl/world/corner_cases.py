@@ -87,8 +87,8 @@ CORNER_CASES = {
         {
             "lead_m": _LEAD,
             "side": _SIDE,
-            "radius_m": _metres(60, 110, 55, 5000),
-            "bend_m": _metres(50, 70, 20, 120),
+            "radius_m": _metres(42, 55, 42, 5000),
+            "bend_m": _metres(45, 60, 20, 120),
             "paint_left": Setting((0, 0.1), (0, 1)),
         },
         top_speed_mps=20,

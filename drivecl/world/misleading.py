@@ -10,7 +10,7 @@ from drivecl.world.zone import Shift, Zone
 
 _IN_SIGHT_M = 15.0
 _TAPE = (0.98, 0.78, 0.05)
-_TAPE_HALF_WIDTH_M = 0.11
+_TAPE_HALF_WIDTH_M = 0.06
 _TAPE_PIECE_M = 0.5  # strips run along the road, so a slanting line is laid in short pieces
 _SAND = (0.62, 0.56, 0.44)
 _TUNNEL_RING_M = 3.0
@@ -40,7 +40,7 @@ def yellow_lines(
 def worn_markings(
     suburb: Suburb, rng: np.random.Generator, start_m: float, *, bend: Bend, paint_left: float
 ) -> Zone:
-    """A bend where little paint is left, and sand has drifted over the road's edges."""
+    """A tight bend where little paint is left, and sand has drifted over the road's edges."""
     end_m = start_m + bend.length_m
     worn_m = PAVED_HALF_WIDTH_M - 0.5
     suburb.strips.append(Strip(start_m, end_m, -worn_m, worn_m, suburb.asphalt, 1 - paint_left))
