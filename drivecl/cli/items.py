@@ -58,7 +58,7 @@ def session_result(session: Session, *, detailed: bool = False) -> Result:
         ),
     ]
     if len(labels):
-        figures = "mean {mean:.4f}, from {min:.4f} to {max:.4f}".format(**steering)
+        figures = f"mean {labels.mean():.4f}, from {labels.min():.4f} to {labels.max():.4f}"
         lines.append(f"  steering in {info.rig.steering_unit}: {figures}")
     shown: list[RenderableType] = [Text("\n".join(lines))]
     if info.events:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from drivecl.cli.main import run
+from drivecl.learning.pilotnet import PilotNet
 from drivecl.window.window import Window
 from drivecl.world.course import build_course
 from keyboard_driver import KeyboardDriver
@@ -166,6 +167,8 @@ def test_a_late_keyboard_drivers_labels_lead_and_are_smooth_where_its_steering_i
     tiny_loop, cli, monkeypatch
 ):
     monkeypatch.setattr("drivecl.workflows.by_hand.Window", KeyboardDriver)
+    # When the driver takes over should not hang on the whims of a barely trained model.
+    monkeypatch.setattr(PilotNet, "predict", lambda network, frames: np.zeros(len(frames)))
     assert cli("capture", "base", "mine", *SMALL)["events"] == {}
     session = tiny_loop.session("mine")
     kept = [frame for frame in frames_of(session) if not frame.erased and frame.label is not None]
