@@ -11,7 +11,6 @@ from unittest.mock import patch
 
 from drivecl.window.dashboard import Dashboard
 from drivecl.window.window import Window
-from drivecl.workflows.settings import CaptureConfig
 from drivecl.world.vehicle import FULL_LOCK_DEG, STEPS_PER_S
 
 # isort: split
@@ -21,6 +20,7 @@ REACTION_S = 0.3
 
 _STEPS_PER_DECISION = 3  # a finger cannot tap faster
 _GOOD_ENOUGH_DEG = 0.4
+_FIRST_ALARMING_DEG = 1.0
 _ALARMING_STEPS = 3
 _MAX_REDOS = 3
 
@@ -40,7 +40,7 @@ class KeyboardDriver(Window):
             super().__init__(title, width_px, alternative)
         self._glances: deque[_Glance] = deque(maxlen=round(REACTION_S * STEPS_PER_S) + _ALARMING_STEPS)
         self._key: int | None = None
-        self._steps, self._alarming_deg, self._redos = 0, CaptureConfig.departure_deg, 0
+        self._steps, self._alarming_deg, self._redos = 0, _FIRST_ALARMING_DEG, 0
 
     def _show(self, dashboard: Dashboard) -> None:
         """Look at the dashboard instead of drawing it, and do not wait for the clock."""

@@ -93,14 +93,17 @@ class CaptureConfig(Recording):
     scenario: Scenario = field(default_factory=lambda: Scenario("construction"))
     weather: Any = "day"
     lane: Any = None  # None: the lane that is closed; both where both have something to do; else left
-    side_views_every: int = 1
+    side_views_every: int | None = None  # type: ignore[assignment]  # None: by driver
     takeovers: int = 1
     passes: int = 1  # with no model, in the other lane, to show where the correction does not apply
-    departure_deg: float = 1.0  # the expert takes over when the model's steering is this far from its own
+    departure_deg: float = 0.25  # the expert takes over when the model steers this far from its own
 
     def __post_init__(self) -> None:
         if self.lane is None:
             self.lane = self.scenario.case.closed_lane or ("both" if self.scenario.case.build else "left")
+        if self.side_views_every is None:
+            # The expert comes early, with little to recover from. More views would make the model shakier.
+            self.side_views_every = 1 if self.driver == "human" else 10
         super().__post_init__()
         require_range("takeovers", self.takeovers, 1, 1000)
         require_range("passes", self.passes, 0, 1000)

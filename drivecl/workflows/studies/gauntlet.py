@@ -21,7 +21,6 @@ from drivecl.world.scenarios import Scenario
 
 _TAKEOVERS = 3
 _PASSES = 2  # only in a lane that has nothing to do, where they show nothing of how to do it
-_DEPARTURE_DEG = 0.25
 
 
 class _Run(NamedTuple):
@@ -50,7 +49,6 @@ def _correction(bench: Bench, name: str) -> str:
         side_views_every=2,
         takeovers=_TAKEOVERS,
         passes=_PASSES if scenario.case.closed_lane else 0,
-        departure_deg=_DEPARTURE_DEG,
     )
     return bench.correction(capturing)
 
