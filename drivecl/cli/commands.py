@@ -17,7 +17,7 @@ from drivecl.report.subjects import Recipe
 from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.workspace import DEFAULT_ROOT, Workspace
 from drivecl.workflows import settings
-from drivecl.workflows.studies.settings import STUDIES
+from drivecl.workflows.studies.catalogue import STUDIES
 
 app = typer.Typer(
     help="Fix one corner case of a steering model without breaking the rest.",
@@ -163,14 +163,14 @@ def hunt(model: str, overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, j
 
 @app.command(epilog="\n\n".join(settings_help(schema, name) for name, (schema, _) in STUDIES.items()))
 def study(name: str, overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, json: _Json = False) -> Result:
-    """Run an experiment over several seeds: corner_case or gauntlet. size=quick takes minutes, not hours."""
+    """Run one of the experiments below over several seeds. size=quick takes minutes, not hours."""
     require_choice("The study", name, STUDIES)
     (schema, quick), overrides = STUDIES[name], overrides or []
-    config = compose(name, schema, [*(quick if "size=quick" in overrides else ()), *overrides])
+    config = compose(name, schema, [*(quick.split() if "size=quick" in overrides else ()), *overrides])
     from drivecl.workflows.studies.run import run_study
 
     recipe = Recipe(command_line(root, "study", name, *overrides), asdict(config))
-    return research.study_result(*run_study(Workspace(root), config, recipe))
+    return research.study_result(*run_study(Workspace(root), name, config, recipe))
 
 
 @app.command()

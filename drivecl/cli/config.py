@@ -17,7 +17,7 @@ _CONFIGS = "drivecl.configs"
 # A group's own name sets these.
 _SET_BY_GROUP = ("scenario.name", "sim.name", "memory.method", "cyclegan.generator")
 # Taken as typed, since Hydra's grammar rejects many real paths.
-_PATH_KEYS = ("sim.executable",)
+_PATH_KEYS = ("sim.executable", "data.root")
 
 
 def split_arguments(arguments: Sequence[str] | None) -> tuple[list[str], list[str]]:

@@ -50,9 +50,13 @@ def study_result(study: "Study", files: Mapping[str, Path]) -> Result:
     rows = [_plain(row) for row in study.rows]
     json = {
         "study": study.name,
-        "rows": [{**row, **row["pass_rate"]} for row in rows],
+        "rows": [{**row, **row[study.headline]} for row in rows],
         "differences": list(map(_plain, study.differences)),
         "matrices": {method: list(map(_plain, matrix.rows)) for method, matrix in study.matrices.items()},
+        "curves": {
+            one.title: {method: _plain(points) for method, points in one.points.items()}
+            for one in study.curves
+        },
     }
     shown = [part for one in study.tables for part in (Text(f"\n{one.title}", "bold"), _means(one))]
     result = Result(

@@ -38,16 +38,18 @@ class Curves(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
-    """Every row has a `method` and a `pass_rate`, the headline measure."""
+    """Every row has a `method`, and an estimate under the `headline` key."""
 
     name: str
     method_note: str
     rows: list[dict[str, Cell]]
     tables: list[Table]
     curves: list[Curves]
-    drives: list[dict[str, Any]]
+    details: list[dict[str, Any]]  # one for each drive or trial
     differences: list[dict[str, Cell]]
     matrices: dict[str, Table] = field(default_factory=dict)  # by method
+    headline: str = "pass_rate"
+    unit: str = "drives"  # of the details
 
 
 def _worded(cell: Cell, form: str) -> tuple[str, str]:

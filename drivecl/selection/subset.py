@@ -8,9 +8,13 @@ from numpy.typing import ArrayLike
 from drivecl.arrays import Floats, Indices
 from drivecl.errors import InputError, require_choice, require_range
 from drivecl.selection.greedy import FACILITY, FEATURE, LOCATION, lazy_greedy
+from drivecl.selection.herding import herd
 from drivecl.selection.partitions import share_out
+from drivecl.selection.uncertainty import entropy, variation_ratio
 
-OBJECTIVES = {"feature": FEATURE, "facility": FACILITY, "location": LOCATION}
+_SUBMODULAR = {"feature": FEATURE, "facility": FACILITY, "location": LOCATION}
+_UNCERTAINTIES = {"entropy": entropy, "monte_carlo": variation_ratio}
+OBJECTIVES = (*_SUBMODULAR, "herding", *_UNCERTAINTIES)
 
 _NEVER_ACTIVE_DELTA = 1e-9
 _LARGEST_VALUE = 1e100  # squares and sums of anything smaller stay finite
@@ -38,6 +42,8 @@ def select(
 
     objective: "feature" maximises eq. 12 on non-negative scores; "facility" is Euclidean k-medoids
         (eqs. 5-6); "location" is eq. 7, where row j holds site j's non-negative value to each customer.
+        "herding" matches the rows' mean. "entropy" takes the most uncertain rows of class probabilities,
+        and "monte_carlo" those of votes, where a row counts the passes that chose each class.
     partitions: a label per row. Each part is solved alone, in label order, within its quota.
     shares: quotas are "equal", or follow the "sqrt" of a part's size, or are "proportional" to it.
     diversity: replaces the quotas by eq. 13's reward, with this weight, in one search over all rows.
@@ -46,7 +52,7 @@ def select(
     require_choice("objective", objective, OBJECTIVES)
     if not isinstance(budget, Integral) or budget < 0:
         raise InputError(f"budget must be a whole number, zero or more, not {budget!r}.")
-    rows = _as_matrix(features, non_negative=objective != "facility")
+    rows = _as_matrix(features, non_negative=objective not in ("facility", "herding"))
     labels = np.zeros(len(rows), int) if partitions is None else np.asarray(partitions)
     if labels.shape != (len(rows),):
         raise InputError(
@@ -60,6 +66,7 @@ def select(
             for part, quota in enumerate(share_out(budget, sizes, shares, np.bincount(parts, counts)))
         ]
     else:
+        require_choice("With diversity, objective", objective, _SUBMODULAR)
         require_range("diversity", diversity, 0, _LARGEST_VALUE)
         searches = [(np.arange(len(rows)), min(int(budget), len(rows)))]
 
@@ -67,14 +74,15 @@ def select(
     for members, quota in searches:
         if quota:
             part_rows = rows if len(members) == len(rows) else rows[members]
-            order = lazy_greedy(
-                OBJECTIVES[objective],
-                part_rows,
-                counts[members],
-                quota,
-                parts[members],
-                float(diversity or 0),
-            )
+            if objective in _UNCERTAINTIES:
+                order = np.argsort(-_UNCERTAINTIES[objective](part_rows), kind="stable")[:quota]
+            elif objective == "herding":
+                order = herd(part_rows, quota)
+            else:
+                reward = float(diversity or 0)
+                order = lazy_greedy(
+                    _SUBMODULAR[objective], part_rows, counts[members], quota, parts[members], reward
+                )
             picks.append(members[order])
     return np.concatenate(picks)
 

@@ -37,6 +37,7 @@ class Workspace:
             raise InputError(f"The workspace {root} is a file. Give -w a folder.")
         self.root = root
         self.cache = root / "cache"
+        self.data = root / "data"
         self.generators = root / "generators"
         self.reports = root / "reports"
         self.scenarios = root / "scenarios"

@@ -1,9 +1,6 @@
 """One seed's sessions, models and drives. Each is named for all that went into it, and made only once."""
 
-import hashlib
-import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
@@ -23,23 +20,17 @@ from drivecl.workflows.fidelity import render_copies
 from drivecl.workflows.record import record
 from drivecl.workflows.recorder import camera_of
 from drivecl.workflows.settings import CaptureConfig, RecordConfig, RetrainConfig, TrainConfig
-from drivecl.workflows.studies.settings import METHODS, StudyConfig
+from drivecl.workflows.studies.digest import digest
+from drivecl.workflows.studies.settings import METHODS, DrivingStudyConfig
 from drivecl.workflows.train import budget_for, retrain, save_with_memory, train, translator_for
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
 
-# Raise it with any change to the world, the judge or training, so that no study mixes old results with new.
-_RESULTS_VERSION = 2
 _TALLIES_JSON = TypeAdapter(list[Tally])
 
 
-def digest(*ingredients: object) -> str:
-    text = json.dumps([_RESULTS_VERSION, *ingredients], default=asdict, sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:10]
-
-
 class Bench:
-    def __init__(self, studies: Path, config: StudyConfig, seed: int) -> None:
+    def __init__(self, studies: Path, config: DrivingStudyConfig, seed: int) -> None:
         self.workspace, self.seed, self._config = Workspace(studies / f"seed-{seed}"), seed, config
 
     def normal(self) -> str:

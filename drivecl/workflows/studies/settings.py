@@ -1,4 +1,4 @@
-"""The studies' settings."""
+"""The settings that all studies share, and those of the driving studies."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -32,6 +32,20 @@ class StudyConfig(Seeded):
     size: str = "full"
     seeds: int = 5  # how many, from `seed` on
     jobs: int | None = None  # processes; None: one for each core
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_choice("size", self.size, SIZES)
+        require_range("seeds", self.seeds, 1, min(1000, 2**32 - self.seed))
+        require_range("jobs", 1 if self.jobs is None else self.jobs, 1, 1024)
+
+    @property
+    def all_seeds(self) -> range:
+        return range(self.seed, self.seed + self.seeds)
+
+
+@dataclass
+class DrivingStudyConfig(StudyConfig):
     methods: Any = "every"
     drives: int = 28  # per scenario, row and seed
     roads: str = "test"
@@ -43,9 +57,6 @@ class StudyConfig(Seeded):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_choice("size", self.size, SIZES)
-        require_range("seeds", self.seeds, 1, min(1000, 2**32 - self.seed))
-        require_range("jobs", 1 if self.jobs is None else self.jobs, 1, 1024)
         require_range("drives", self.drives, 1, MAX_DRIVES)
         require_range("record_drives", self.record_drives, 1, MAX_DRIVES)
         require_choice("roads", self.roads, ("dev", "test"))
@@ -54,13 +65,9 @@ class StudyConfig(Seeded):
         if "day" not in self.weather:
             raise InputError("weather must include day, since the corrections are recorded by day.")
 
-    @property
-    def all_seeds(self) -> range:
-        return range(self.seed, self.seed + self.seeds)
-
 
 @dataclass
-class CornerCaseConfig(StudyConfig):
+class CornerCaseConfig(DrivingStudyConfig):
     # Shares of the normal frames. The first is the table's own, and the ablation's.
     budgets: list[float] = field(default_factory=lambda: [DEFAULT_MEMORY_SHARE, 0.0025, 0.0005])
     augmentations: Any = "all"
@@ -75,7 +82,7 @@ class CornerCaseConfig(StudyConfig):
 
 
 @dataclass
-class GauntletConfig(StudyConfig):
+class GauntletConfig(DrivingStudyConfig):
     seeds: int = 3
     methods: Any = field(default_factory=lambda: ["submodular", "paper", "random", "finetune"])
     drives: int = 105  # per scenario, after the last step
@@ -91,23 +98,3 @@ class GauntletConfig(StudyConfig):
         require_range("budget", self.budget, 1e-6, 1)
         cases = [name for name, case in CORNER_CASES.items() if case.build]
         self.scenarios = require_options("scenarios", self.scenarios, cases, everything="all")
-
-
-_QUICK = (
-    "seeds=2",
-    "drives=4",
-    "roads=dev",
-    "weather=[day,fog]",
-    "record_drives=6",
-    "train.updates=250",
-    "retrain.updates=80",
-    "cyclegan.updates=10",
-)
-# Each study's settings, and what size=quick stands for.
-STUDIES: dict[str, tuple[type[CornerCaseConfig | GauntletConfig], tuple[str, ...]]] = {
-    "corner_case": (CornerCaseConfig, (*_QUICK, "budgets=[0.02]")),
-    "gauntlet": (
-        GauntletConfig,
-        (*_QUICK, "budget=0.02", "scenarios=[yellow_lines,sharp_bend]", "learned_drives=2", "ahead_drives=2"),
-    ),
-}

@@ -16,6 +16,7 @@ from drivecl.allocator import keep_freed_memory
 from drivecl.progress import console, notice, track
 
 Outcome = TypeVar("Outcome")
+Pool = ProcessPoolExecutor
 
 
 @contextmanager

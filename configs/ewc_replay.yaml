@@ -1,0 +1,3 @@
+defaults:
+  - ewc_replay_schema
+  - _self_

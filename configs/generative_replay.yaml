@@ -1,0 +1,3 @@
+defaults:
+  - generative_replay_schema
+  - _self_

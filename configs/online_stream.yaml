@@ -1,0 +1,3 @@
+defaults:
+  - online_stream_schema
+  - _self_

@@ -1,0 +1,3 @@
+defaults:
+  - permuted_mnist_schema
+  - _self_

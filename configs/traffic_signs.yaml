@@ -1,0 +1,3 @@
+defaults:
+  - traffic_signs_schema
+  - _self_

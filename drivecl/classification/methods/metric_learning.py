@@ -1,0 +1,22 @@
+"""Contrastive (Chopra et al. 2005) and supervised contrastive (Khosla et al. 2020) losses on the features."""
+
+from torch import Tensor
+
+from drivecl.classification.loop import Method, Step
+
+# Kurniawan gives no weights. These are those of the code that he entered.
+_CONTRASTIVE_WEIGHT, _SUPERVISED_WEIGHT = 0.3, 0.1
+
+
+class MetricLearning(Method):
+    def __init__(self) -> None:
+        from pytorch_metric_learning.losses import ContrastiveLoss, MultipleLosses, SupConLoss
+
+        self._loss = MultipleLosses(
+            [ContrastiveLoss(pos_margin=0, neg_margin=1), SupConLoss(temperature=0.1)],
+            weights=[_CONTRASTIVE_WEIGHT, _SUPERVISED_WEIGHT],
+        )
+
+    def penalty(self, step: Step) -> Tensor:
+        loss: Tensor = self._loss(step.features, step.labels)
+        return loss
