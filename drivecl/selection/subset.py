@@ -7,24 +7,32 @@ from numpy.typing import ArrayLike
 
 from drivecl.arrays import Floats, Indices
 from drivecl.errors import InputError, require_choice, require_range
-from drivecl.selection.greedy import FACILITY, FEATURE, LOCATION, lazy_greedy
+from drivecl.selection.greedy import FEATURE, LOCATION, lazy_greedy
 from drivecl.selection.herding import herd
+from drivecl.selection.medoids import EXACT_ROWS, k_medoids
 from drivecl.selection.partitions import share_out
 from drivecl.selection.uncertainty import entropy, variation_ratio
 
-_SUBMODULAR = {"feature": FEATURE, "facility": FACILITY, "location": LOCATION}
+_SUBMODULAR = ("feature", "facility", "location")
 _UNCERTAINTIES = {"entropy": entropy, "monte_carlo": variation_ratio}
 OBJECTIVES = (*_SUBMODULAR, "herding", *_UNCERTAINTIES)
 
 _NEVER_ACTIVE_DELTA = 1e-9
+_CHUNK_ROWS = 4096
 _LARGEST_VALUE = 1e100  # squares and sums of anything smaller stay finite
 
 
-def tf_idf(activations: ArrayLike) -> Floats:
-    """Eq. 10: weight each neuron's activations, (items, neurons), by how rarely it fires."""
-    rows = _as_matrix(activations, non_negative=True)
-    firing_share = np.count_nonzero(rows, axis=0) / max(len(rows), 1)
-    scores: Floats = rows * np.abs(np.log(firing_share + _NEVER_ACTIVE_DELTA)).astype(rows.dtype)
+def tf_idf(activations: ArrayLike, out: Floats | None = None) -> Floats:
+    """Eq. 10: weight each neuron's activations, (items, neurons), by how rarely it fires.
+
+    `out` takes the scores, and may be a file's memory map, or the activations themselves.
+    """
+    rows, _ = _as_matrix(activations, non_negative=True)
+    firings = sum(
+        np.count_nonzero(chunk, axis=0) for chunk in np.array_split(rows, len(rows) // _CHUNK_ROWS + 1)
+    )
+    rarity = np.abs(np.log(firings / max(len(rows), 1) + _NEVER_ACTIVE_DELTA)).astype(rows.dtype)
+    scores: Floats = np.multiply(rows, rarity, out=out)
     return scores
 
 
@@ -37,6 +45,7 @@ def select(
     shares: str = "equal",
     diversity: float | None = None,
     weights: ArrayLike | None = None,
+    exact_rows: int = EXACT_ROWS,
 ) -> Indices:
     """The indices of `budget` rows (all, if there are fewer), in the order that greedy picks them.
 
@@ -48,11 +57,13 @@ def select(
     shares: quotas are "equal", or follow the "sqrt" of a part's size, or are "proportional" to it.
     diversity: replaces the quotas by eq. 13's reward, with this weight, in one search over all rows.
     weights: for "facility", how many rows each row counts as, in the loss and in its part's size.
+    exact_rows: for "facility", the largest part that is solved exactly. It takes 8 bytes for each pair.
     """
     require_choice("objective", objective, OBJECTIVES)
     if not isinstance(budget, Integral) or budget < 0:
         raise InputError(f"budget must be a whole number, zero or more, not {budget!r}.")
-    rows = _as_matrix(features, non_negative=objective not in ("facility", "herding"))
+    require_range("exact_rows", exact_rows, 2, 1_000_000)
+    rows, largest = _as_matrix(features, non_negative=objective not in ("facility", "herding"))
     labels = np.zeros(len(rows), int) if partitions is None else np.asarray(partitions)
     if labels.shape != (len(rows),):
         raise InputError(
@@ -61,39 +72,39 @@ def select(
     counts = np.ones(len(rows)) if weights is None else _as_weights(weights, len(rows), objective)
     _, parts, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     if diversity is None:
-        searches = [
-            (np.flatnonzero(parts == part), int(quota))
-            for part, quota in enumerate(share_out(budget, sizes, shares, np.bincount(parts, counts)))
-        ]
+        quotas = share_out(budget, sizes, shares, np.bincount(parts, counts)).tolist()
+        searches = list(
+            zip(np.split(np.argsort(parts, kind="stable"), np.cumsum(sizes)), quotas, strict=False)
+        )
     else:
         require_choice("With diversity, objective", objective, _SUBMODULAR)
         require_range("diversity", diversity, 0, _LARGEST_VALUE)
         searches = [(np.arange(len(rows)), min(int(budget), len(rows)))]
 
-    picks = [np.empty(0, np.int64)]
-    for members, quota in searches:
-        if quota:
-            part_rows = rows if len(members) == len(rows) else rows[members]
-            if objective in _UNCERTAINTIES:
-                order = np.argsort(-_UNCERTAINTIES[objective](part_rows), kind="stable")[:quota]
-            elif objective == "herding":
-                order = herd(part_rows, quota)
-            else:
-                reward = float(diversity or 0)
-                order = lazy_greedy(
-                    _SUBMODULAR[objective], part_rows, counts[members], quota, parts[members], reward
-                )
-            picks.append(members[order])
-    return np.concatenate(picks)
+    def search(members: Indices, quota: int) -> Indices:
+        reward = float(diversity or 0)
+        if objective == "facility":
+            return k_medoids(rows, members, quota, counts, parts, reward, exact_rows)
+        if objective == "herding":
+            return members[herd(rows[members], quota)]
+        if objective in _UNCERTAINTIES:
+            return members[np.argsort(-_UNCERTAINTIES[objective](rows[members]), kind="stable")[:quota]]
+        kind = FEATURE if objective == "feature" else LOCATION
+        return lazy_greedy(kind, rows, members, counts, quota, parts[members], reward, largest)
+
+    return np.concatenate(
+        [np.empty(0, np.int64), *(search(members, quota) for members, quota in searches if quota)]
+    )
 
 
 def _as_weights(weights: ArrayLike, count: int, objective: str) -> Floats:
     if objective != "facility" or np.shape(weights) != (count,):
         raise InputError(f"weights need objective='facility', and one number for each of the {count} rows.")
-    return _as_matrix(np.reshape(weights, (1, count)), non_negative=True).ravel().astype(np.float64)
+    return _as_matrix(np.reshape(weights, (1, count)), non_negative=True)[0].ravel().astype(np.float64)
 
 
-def _as_matrix(values: ArrayLike, non_negative: bool) -> Floats:
+def _as_matrix(values: ArrayLike, non_negative: bool) -> tuple[Floats, float]:
+    """With its largest value. Rows of float32 or float64 are not copied, so they can stay on disk."""
     given = np.asarray(values)
     if given.ndim != 2 or given.dtype.kind not in "biuf":
         raise InputError(
@@ -105,4 +116,4 @@ def _as_matrix(values: ArrayLike, non_negative: bool) -> Floats:
         raise InputError(f"The matrix holds NaN, infinity or a value beyond {_LARGEST_VALUE}.")
     if non_negative and low < 0:
         raise InputError(f"Scores must be non-negative, but the smallest is {low}.")
-    return rows
+    return rows, high
