@@ -14,7 +14,7 @@ CHECKS = (
 )
 
 if __name__ == "__main__":
-    install(".[benchmarks,dev,export,pilot,unity]")
+    install(".[benchmarks,cluster,dev,export,pilot,unity]")
     failed = []
     for program, *arguments in CHECKS:
         print("$", program, *arguments, flush=True)

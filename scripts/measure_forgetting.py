@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 from drivecl.allocator import keep_freed_memory
+from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.memory import Features
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.learning.settings import MEMORY_METHODS, MemorySettings
 from drivecl.metrics.estimates import estimate
@@ -34,7 +34,7 @@ def measure(workspace: Workspace, seed: int, methods: list[str]) -> dict[str, fl
 
     config = TrainConfig(seed, memory=MemorySettings("all"))
     base = train(workspace, f"before-{seed}", ["first"], config)
-    features = Features(PilotNet.load(base), FrameSet(workspace, [workspace.session("first")]))
+    features = Features(PilotNet.load(base), FrameSet([workspace.session("first")]))
     rmses = {"before": rmse(base.name)}
     for method in methods:
         parent, name = f"{method}-start-{seed}", f"{method}-{seed}"

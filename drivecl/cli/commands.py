@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,9 @@ from rich.text import Text
 from drivecl.cli import deploying, items, research, results, scoring
 from drivecl.cli.config import compose, settings_help, split_arguments
 from drivecl.cli.results import Result
+from drivecl.cli.running import Place, train_each
 from drivecl.cli.scoring import command_line
+from drivecl.cli.sweeps import combined, sweep
 from drivecl.errors import InputError, require_choice, require_extra
 from drivecl.report.subjects import Recipe
 from drivecl.store.importing.settings import ImportConfig
@@ -44,13 +47,17 @@ _On = Annotated[
 ]
 
 
-@app.command(epilog=settings_help(settings.DemoConfig))
+@app.command(epilog=settings_help(settings.DemoConfig, jobs=True))
 def demo(overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, json: _Json = False) -> Result:
     """Run the whole loop on the built-in simulator."""
-    config = compose("demo", settings.DemoConfig, overrides)
+    place = Place(root, overrides)
+    config = compose("demo", settings.DemoConfig, place.overrides)
     from drivecl.workflows.demo import demo
 
-    return results.demo_result(demo(Workspace(root), config, command_line(root, "demo", *overrides or ())))
+    with place.threads() as executor:
+        return results.demo_result(
+            demo(place.workspace, config, command_line(root, "demo", *place.overrides), executor)
+        )
 
 
 @app.command(epilog=settings_help(settings.RecordConfig))
@@ -75,17 +82,18 @@ def import_(
     return items.session_result(import_recording(Workspace(root), path, session, config))
 
 
-@app.command(epilog=settings_help(settings.TrainConfig))
+@app.command(epilog=settings_help(settings.TrainConfig, jobs=True))
 def train(model: str, arguments: _Sessions, root: _Root = DEFAULT_ROOT, json: _Json = False) -> Result:
     """Train PilotNet, then choose its memory."""
     sessions, overrides = split_arguments(arguments)
-    config = compose("train", settings.TrainConfig, overrides)
+    place = Place(root, overrides)
+    runs = sweep("train", settings.TrainConfig, place.overrides)
     from drivecl.workflows.train import train
 
-    return items.model_result(train(Workspace(root), model, sessions, config))
+    return train_each(place, model, sessions, runs, partial(train, place.workspace))
 
 
-@app.command(epilog=settings_help(settings.EvaluateConfig))
+@app.command(epilog=settings_help(settings.EvaluateConfig, jobs=True))
 def evaluate(
     model: str,
     overrides: _Overrides = None,
@@ -127,19 +135,20 @@ def augment(
     return items.session_result(augment(Workspace(root), session, new, like, config))
 
 
-@app.command(epilog=settings_help(settings.RetrainConfig))
+@app.command(epilog=settings_help(settings.RetrainConfig, jobs=True))
 def retrain(
     model: str, new: str, arguments: _Sessions, root: _Root = DEFAULT_ROOT, json: _Json = False
 ) -> Result:
     """Teach a model new sessions, replaying its memory."""
     sessions, overrides = split_arguments(arguments)
-    config = compose("retrain", settings.RetrainConfig, overrides)
+    place = Place(root, overrides)
+    runs = sweep("retrain", settings.RetrainConfig, place.overrides)
     from drivecl.workflows.train import retrain
 
-    return items.model_result(retrain(Workspace(root), model, new, sessions, config))
+    return train_each(place, new, sessions, runs, partial(retrain, place.workspace, model))
 
 
-@app.command(epilog=settings_help(settings.EvaluateConfig))
+@app.command(epilog=settings_help(settings.EvaluateConfig, jobs=True))
 def compare(
     old: str,
     new: str,
@@ -152,25 +161,37 @@ def compare(
     return scoring.score(root, [old, new], overrides or [], on or [])
 
 
-@app.command(epilog=settings_help(settings.HuntConfig))
+@app.command(epilog=settings_help(settings.HuntConfig, jobs=True))
 def hunt(model: str, overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, json: _Json = False) -> Result:
     """Search for a model's failures, and save them as scenario files."""
-    config = compose("hunt", settings.HuntConfig, overrides)
+    place = Place(root, overrides)
+    runs = sweep("hunt", settings.HuntConfig, place.overrides)
+    for run in runs:
+        place.require_reachable(run.config.sim)
     from drivecl.workflows.hunt import hunt
 
-    return research.hunt_result(hunt(Workspace(root), model, config))
+    with place.threads() as executor:
+        return combined(
+            runs, (research.hunt_result(hunt(place.workspace, model, run.config, executor)) for run in runs)
+        )
 
 
-@app.command(epilog="\n\n".join(settings_help(schema, name) for name, (schema, _) in STUDIES.items()))
+@app.command(
+    epilog="\n\n".join(settings_help(schema, name, jobs=True) for name, (schema, _) in STUDIES.items())
+)
 def study(name: str, overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, json: _Json = False) -> Result:
     """Run one of the experiments below over several seeds. size=quick takes minutes, not hours."""
     require_choice("The study", name, STUDIES)
-    (schema, quick), overrides = STUDIES[name], overrides or []
-    config = compose(name, schema, [*(quick.split() if "size=quick" in overrides else ()), *overrides])
+    (schema, quick), place = STUDIES[name], Place(root, overrides)
+    runs = sweep(name, schema, place.overrides, quick.split() if "size=quick" in place.overrides else ())
     from drivecl.workflows.studies.run import run_study
 
-    recipe = Recipe(command_line(root, "study", name, *overrides), asdict(config))
-    return research.study_result(*run_study(Workspace(root), name, config, recipe))
+    found = []
+    for _, own, config in runs:
+        recipe = Recipe(command_line(root, "study", name, *own), asdict(config))
+        with place.processes(config.jobs) as executor:
+            found.append(research.study_result(*run_study(place.workspace, name, config, recipe, executor)))
+    return combined(runs, found)
 
 
 @app.command()

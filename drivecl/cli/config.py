@@ -13,6 +13,8 @@ from drivecl.world.scenarios import Scenario
 
 Config = TypeVar("Config")
 
+CLUSTER_KEY = "cluster.address"
+
 _CONFIGS = "drivecl.configs"
 # A group's own name sets these.
 _SET_BY_GROUP = ("scenario.name", "sim.name", "memory.method", "cyclegan.generator")
@@ -26,10 +28,29 @@ def split_arguments(arguments: Sequence[str] | None) -> tuple[list[str], list[st
     return [word for word in arguments if "=" not in word], [word for word in arguments if "=" in word]
 
 
-def settings_help(schema: type, of: str = "") -> str:
+def settings_help(schema: type, of: str = "", *, jobs: bool = False) -> str:
     lines = (f"  {key}={_group_choices_or(key, default)}" for key, default in _defaults(schema).items())
     # A backspace keeps Typer from rewrapping the lines.
-    return "\n".join(["\b", f"Settings{of and f' of {of}'}, with their choices or defaults:", *lines])
+    return "\n".join(
+        [
+            "\b",
+            f"Settings{of and f' of {of}'}, with their choices or defaults:",
+            *lines,
+            *[f"  {CLUSTER_KEY}= (this machine)"] * jobs,
+        ]
+    )
+
+
+def may_sweep(override: str, schema: type) -> bool:
+    """Not a path, nor a setting that takes a list: `weather=day,fog` is a slip for `weather=[day,fog]`."""
+    key, known = override.partition("=")[0], _defaults(schema)
+    is_path = key in _PATH_KEYS or override.lower().endswith(SUFFIXES)
+    return (
+        key in known.keys() - {"size"}
+        and not is_path
+        and not isinstance(known[key], list)
+        and "${" not in override
+    )
 
 
 def compose(command: str, schema: type[Config], overrides: Sequence[str] | None) -> Config:
@@ -90,7 +111,12 @@ def _check(override: str, schema: type, keys: set[str]) -> None:
     if key in _PATH_KEYS:
         return
     if "," in value and value[0] not in "['\"":
-        raise InputError(f"{override!r} holds several values. Write a list as {key}=[{value}].")
+        remedy = (
+            "This command does not sweep"
+            if may_sweep(override, schema)
+            else f"Write a list as {key}=[{value}]"
+        )
+        raise InputError(f"{override!r} holds several values. {remedy}.")
     if not value.isascii() and value[0] not in "'\"":
         raise InputError(f"Quote a value that is not ASCII: \"{key}='{value}'\".")
     if choices := _group_choices(key):

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from drivecl.arrays import Pixels
 from drivecl.cli import results
-from drivecl.cli.config import compose
+from drivecl.cli.config import CLUSTER_KEY
 from drivecl.cli.results import Result
+from drivecl.cli.running import Place
+from drivecl.cli.sweeps import Run, combined, sweep
 from drivecl.errors import InputError
 from drivecl.report.subjects import Comparison, Evaluation, Recipe
 from drivecl.store.workspace import DEFAULT_ROOT, Workspace
@@ -28,23 +30,39 @@ def score(
     idle = [word for word in overrides if not word.startswith("report=")] + ["--watch"] * watch
     if on and idle:
         raise InputError(f"With --on nothing drives, so {idle[0]} would have no effect. Drop one of the two.")
-    config, workspace = compose("evaluate", EvaluateConfig, overrides), Workspace(root)
-    words = "evaluate" if len(names) == 1 else "compare", *names, *overrides, *(("--on", *on) if on else ())
-    recipe = Recipe(command_line(root, *words), {"on": on} if on else asdict(config))
-    result, page = (
-        _on_recordings(workspace, names, on, recipe)
-        if on
-        else _driving(workspace, names, config, recipe, watch)
-    )
-    if not config.report:
-        return result
-    from drivecl.workflows.reports import save_report
+    place = Place(root, overrides)
+    runs, workspace = sweep("evaluate", EvaluateConfig, place.overrides), place.workspace
+    if watch and place.address:
+        raise InputError(f"--watch drives on this machine, so {CLUSTER_KEY} would have no effect.")
+    for run in runs:
+        place.require_reachable(run.config.sim)
 
-    return result.with_file("report", save_report(workspace, list(map(workspace.model, names)), recipe, page))
+    def scored(run: Run[EvaluateConfig]) -> Result:
+        words = (
+            "evaluate" if len(names) == 1 else "compare",
+            *names,
+            *run.overrides,
+            *(("--on", *on) if on else ()),
+        )
+        recipe = Recipe(command_line(root, *words), {"on": on} if on else asdict(run.config))
+        result, page = (
+            _on_recordings(workspace, names, on, recipe)
+            if on
+            else _driving(place, names, run.config, recipe, watch)
+        )
+        if not run.config.report:
+            return result
+        from drivecl.workflows.reports import save_report
+
+        return result.with_file(
+            "report", save_report(workspace, list(map(workspace.model, names)), recipe, page)
+        )
+
+    return combined(runs, map(scored, runs))
 
 
 def _driving(
-    workspace: Workspace, names: Sequence[str], config: EvaluateConfig, recipe: Recipe, watch: bool
+    place: Place, names: Sequence[str], config: EvaluateConfig, recipe: Recipe, watch: bool
 ) -> _Scored:
     from drivecl.workflows.evaluate import compare, evaluate
 
@@ -54,11 +72,12 @@ def _driving(
         return driving_report(scored, recipe, config.clips, generated)
 
     scored: Evaluation | Comparison
-    if len(names) == 1:
-        scored = evaluate(workspace, names[0], config, watch=watch)
-        return results.evaluation_result(scored), page
-    scored = compare(workspace, names[0], names[1], config)
-    return results.comparison_result(scored), page
+    with place.threads() as executor:
+        if len(names) == 1:
+            scored = evaluate(place.workspace, names[0], config, executor, watch=watch)
+            return results.evaluation_result(scored), page
+        scored = compare(place.workspace, names[0], names[1], config, executor)
+        return results.comparison_result(scored), page
 
 
 def _on_recordings(workspace: Workspace, names: Sequence[str], on: Sequence[str], recipe: Recipe) -> _Scored:

@@ -6,13 +6,12 @@ import numpy as np
 import torch
 
 from drivecl.arrays import Floats, Indices, Mask
+from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.hardware import device, mixed_precision
 from drivecl.learning.pilotnet import PilotNet
 
 _FIRST_TRAINING_SHARE = 0.3  # of the replay, once there are corrections to replay too
 _SURPRISE_FLOOR = 0.25  # of the mean error: frames that were already right show where not to change
-_INFERENCE_BATCH = 50
 
 
 @torch.inference_mode()
@@ -22,12 +21,9 @@ def surprises(parent: PilotNet, frames: FrameSet, new: Mask) -> Floats:
     The second that decides a corner case is a twentieth of its correction.
     """
     numbers, weights = np.flatnonzero(new), np.ones(len(frames))
-    for start in range(0, len(numbers), _INFERENCE_BATCH):
-        batch = numbers[start : start + _INFERENCE_BATCH]
-        with mixed_precision():
-            features = parent.features(torch.from_numpy(frames.pixels(batch)).to(device()))
+    for place, features in Features(parent, frames).batches(numbers):
         steering = parent.decide(features)[1] * parent.steering_scale
-        weights[batch] = np.abs(steering.cpu().numpy() - frames.labels[batch])
+        weights[numbers[place]] = np.abs(steering.cpu().numpy() - frames.labels[numbers[place]])
     weights[new] = (weights[new] / weights[new].mean() + _SURPRISE_FLOOR) / (1 + _SURPRISE_FLOOR)
     return weights
 

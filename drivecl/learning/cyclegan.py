@@ -12,7 +12,7 @@ from torch.optim.swa_utils import AveragedModel
 from drivecl.arrays import Pixels
 from drivecl.errors import DriveclError
 from drivecl.learning.gan_networks import FieldGenerator, PatchDiscriminator, ResnetGenerator
-from drivecl.learning.hardware import device, seeded
+from drivecl.learning.hardware import device, gpu_precision, seeded
 from drivecl.learning.settings import CycleGanSettings
 from drivecl.learning.weights import load_weights, save_weights
 from drivecl.progress import track
@@ -77,22 +77,23 @@ def train_cyclegan(
             pictures[torch.from_numpy(rng.integers(len(pictures), size=settings.batch_size))]
             for pictures in (sources, targets)
         )
-        fake_target, fake_source = gan.there(real_source), gan.back(real_target)
-
-        adversarial = _squared(judge_target(fake_target) - 1) + _squared(judge_source(fake_source) - 1)
-        cycle = _absolute(gan.back(fake_target) - real_source) + _absolute(
-            gan.there(fake_source) - real_target
-        )
-        identity = _absolute(gan.there(real_target) - real_target) + _absolute(
-            gan.back(real_source) - real_source
-        )
+        with gpu_precision():
+            fake_target, fake_source = gan.there(real_source), gan.back(real_target)
+            adversarial = _squared(judge_target(fake_target) - 1) + _squared(judge_source(fake_source) - 1)
+            cycle = _absolute(gan.back(fake_target) - real_source) + _absolute(
+                gan.there(fake_source) - real_target
+            )
+            identity = _absolute(gan.there(real_target) - real_target) + _absolute(
+                gan.back(real_source) - real_source
+            )
         _descend(
             optimisers[0], adversarial + settings.cycle_weight * cycle + settings.identity_weight * identity
         )
 
-        misjudged = _misjudged(judge_source, real_source, fake_source) + _misjudged(
-            judge_target, real_target, fake_target
-        )
+        with gpu_precision():
+            misjudged = _misjudged(judge_source, real_source, fake_source) + _misjudged(
+                judge_target, real_target, fake_target
+            )
         _descend(optimisers[1], misjudged)
         if remaining <= _AVERAGED_SHARE:
             averaged.update_parameters(gan)
@@ -118,7 +119,7 @@ def _as_pictures(frames: Pixels) -> Tensor:
 
 
 def _squared(errors: Tensor) -> Tensor:
-    return errors.square().mean()
+    return errors.float().square().mean()
 
 
 def _absolute(errors: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
-"""The frames that a model may train on, decoded once and cut to PilotNet's input."""
+"""The frames that a model may train on, decoded as they are drawn and cut to PilotNet's input."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,9 @@ from numpy.typing import NDArray
 
 from drivecl.arrays import Floats, Indices, Mask, Pixels
 from drivecl.learning.pilotnet import INPUT_SIZE_PX, fit_to_input
-from drivecl.progress import progress_bar
 from drivecl.store.session import Session
-from drivecl.store.workspace import Workspace
 
-_CACHE_VERSION = 1
-_FRAME_SHAPE = (*INPUT_SIZE_PX, 3)
-_DECODE_BATCH = 64
+_MAX_DECODED_FRAMES = 6000  # 240 MB. A set this small is drawn many times over, so it stays decoded.
 _STEADYING_S = 0.35
 _STEADYING_REACH_FRAMES = 30
 
@@ -27,13 +23,12 @@ def trainable(session: Session) -> Indices:
 class FrameSet:
     """Several sessions' training frames under one numbering. Held-out blocks are never in it."""
 
-    def __init__(self, workspace: Workspace, sessions: Sequence[Session]) -> None:
+    def __init__(self, sessions: Sequence[Session]) -> None:
         self.sessions = list(sessions)
-        self._pixels = [_decoded(workspace, session) for session in sessions]
+        self._decoded: dict[int, Pixels] = {}
         positions = [trainable(session) for session in sessions]
-        self._starts = np.cumsum([0, *map(len, positions)])
         self.positions: Indices = np.concatenate(positions)
-        self.owners: Indices = np.repeat(np.arange(len(sessions)), np.diff(self._starts))
+        self.owners: Indices = np.repeat(np.arange(len(sessions)), list(map(len, positions)))
         rows = [session.index[chosen] for session, chosen in zip(sessions, positions, strict=True)]
         self.labels: Floats = np.concatenate([index["label"] for index in rows])
         drives = [
@@ -60,9 +55,20 @@ class FrameSet:
         return np.concatenate([steadied(session.index[trainable(session)]) for session in self.sessions])
 
     def pixels(self, numbers: Indices) -> Pixels:
+        found = np.empty((len(numbers), *INPUT_SIZE_PX, 3), np.uint8)
         owners = self.owners[numbers]
-        rows = numbers - self._starts[owners]
-        return np.stack([self._pixels[owner][row] for owner, row in zip(owners, rows, strict=True)])
+        for row, number in enumerate(numbers.tolist()):
+            if number in self._decoded:
+                found[row], owners[row] = self._decoded[number], -1
+        for owner in set(owners.tolist()) - {-1}:
+            session, rows = self.sessions[owner], np.flatnonzero(owners == owner)
+            fitted = fit_to_input(
+                torch.from_numpy(session.images(self.positions[numbers[rows]])), session.info.rig
+            )
+            found[rows] = fitted.round().numpy()
+            if len(self) <= _MAX_DECODED_FRAMES:
+                self._decoded.update(zip(numbers[rows].tolist(), found[rows], strict=True))
+        return found
 
 
 def steadied(index: NDArray[Any]) -> Floats:
@@ -81,28 +87,3 @@ def steadied(index: NDArray[Any]) -> Floats:
     latest = np.cumsum(index["centre"])
     labels: Floats = index["label"] + np.where(centre_times_s[latest] == index["time_s"], changes[latest], 0)
     return labels
-
-
-def _decoded(workspace: Workspace, session: Session) -> Pixels:
-    """A workspace session's frames are mapped from the cache. A memory's or a scratch copy's stay in RAM."""
-    count = len(trainable(session))
-    if not workspace.holds(session):
-        return np.concatenate([np.empty((0, *_FRAME_SHAPE), np.uint8), *_decode(session)])
-    path = workspace.cache / session.name / f"{session.info.uid}-v{_CACHE_VERSION}.rgb"
-    if not path.exists() or path.stat().st_size != count * np.prod(_FRAME_SHAPE):
-        with (
-            workspace.new_file(path) as staged,
-            staged.open("wb") as file,
-            progress_bar(f"decoding {session.name}", count) as advance,
-        ):
-            for batch in _decode(session):
-                file.write(batch.tobytes())
-                advance(len(batch))
-    return np.memmap(path, np.uint8, "r", shape=(count, *_FRAME_SHAPE))
-
-
-def _decode(session: Session) -> Iterator[Pixels]:
-    positions = trainable(session)
-    for start in range(0, len(positions), _DECODE_BATCH):
-        raw = torch.from_numpy(session.images(positions[start : start + _DECODE_BATCH]))
-        yield fit_to_input(raw, session.info.rig).round().byte().numpy()

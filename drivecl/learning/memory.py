@@ -1,16 +1,16 @@
 """Choose the few frames that will stand in for everything a model has learned from."""
 
 from collections.abc import Callable, Collection
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from drivecl.arrays import Floats, Indices
+from drivecl.jobs import IN_TURN
+from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.hardware import device, mixed_precision
-from drivecl.learning.pilotnet import PilotNet
 from drivecl.selection import select, share_out, steering_bins, tf_idf
 from drivecl.store.records import Kind, SessionInfo
 from drivecl.store.session import SessionWriter
@@ -18,7 +18,7 @@ from drivecl.store.session import SessionWriter
 # k-medoids costs the square of a bin's size, and most of a large bin is near-duplicates.
 _MIN_CANDIDATES_PER_BIN = 1000
 _CANDIDATES_PER_PICK = 10
-_FEATURE_BATCH = 50
+_EXACT_CANDIDATES = 2000
 
 
 class _Pool(NamedTuple):
@@ -27,6 +27,7 @@ class _Pool(NamedTuple):
     features: Callable[[Indices], Floats]
     bins: Indices
     weights: Floats
+    executor: Executor  # each bin is a job
 
     def quotas(self, budget: int, shares: str) -> list[tuple[Indices, int]]:
         members = [np.flatnonzero(self.bins == value) for value in np.unique(self.bins)]
@@ -37,20 +38,33 @@ class _Pool(NamedTuple):
 
 def _submodular(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
     """Weighted k-medoids on unit-length features in each bin, with shares by the root of its weight."""
-    picks = []
+    searches = []
     for members, quota in pool.quotas(budget, "sqrt"):
         candidates = rng.permutation(members)[: max(_MIN_CANDIDATES_PER_BIN, _CANDIDATES_PER_PICK * quota)]
         rows = pool.features(candidates)
-        directions = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
-        medoids = select(directions, quota, objective="facility", weights=pool.weights[candidates])
-        picks.append(candidates[medoids])
-    return np.concatenate(picks)
+        rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+        medoids = pool.executor.submit(
+            select,
+            rows,
+            quota,
+            objective="facility",
+            weights=pool.weights[candidates],
+            exact_rows=_EXACT_CANDIDATES,
+        )
+        searches.append((candidates, medoids))
+    return np.concatenate([candidates[medoids.result()] for candidates, medoids in searches])
 
 
 def _paper(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
     """Eqs. 10-12 in each bin, with equal shares."""
-    scores = tf_idf(pool.features(np.arange(len(pool.bins))))
-    return select(scores, budget, objective="feature", partitions=pool.bins)
+    by_bin = np.argsort(pool.bins, kind="stable")
+    activations, places = pool.features(by_bin), np.argsort(by_bin)
+    scores = np.asarray(tf_idf(activations, out=activations))
+    searches = [
+        (members, pool.executor.submit(select, scores[places[members[0]] :][: len(members)], quota))
+        for members, quota in pool.quotas(budget, "equal")
+    ]
+    return np.concatenate([members[picks.result()] for members, picks in searches])
 
 
 def _random(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
@@ -77,24 +91,6 @@ def origin_quotas(budget: int, first_size: int, correction_sizes: list[int]) -> 
     return [first, *share_out(budget - first, correction_sizes).tolist()]
 
 
-class Features:
-    """The last convolution's activations of a set's frames, each worked out when first asked for."""
-
-    def __init__(self, network: PilotNet, frames: FrameSet) -> None:
-        self.network, self.frames = network, frames
-        self._rows: dict[int, Floats] = {}
-
-    @torch.inference_mode()
-    def __call__(self, numbers: Indices) -> Floats:
-        missing = [number for number in numbers.tolist() if number not in self._rows]
-        for start in range(0, len(missing), _FEATURE_BATCH):
-            batch = missing[start : start + _FEATURE_BATCH]
-            pixels = torch.from_numpy(self.frames.pixels(np.array(batch))).to(device())
-            with mixed_precision():
-                self._rows.update(zip(batch, self.network.features(pixels).cpu().numpy(), strict=True))
-        return np.stack([self._rows[number] for number in numbers.tolist()])
-
-
 def choose_memory(
     features: Features,
     weights: Floats,
@@ -103,6 +99,7 @@ def choose_memory(
     budget: int,
     bins: int,
     seed: int,
+    executor: Executor = IN_TURN,
 ) -> Indices:
     """The numbers of the frames to keep. A correction and its copies have one origin, and so one quota."""
     rng, frames = np.random.default_rng(seed), features.frames
@@ -115,7 +112,10 @@ def choose_memory(
 
     def choose(group: Indices, quota: int) -> Indices:
         pool = _Pool(
-            lambda rows: features(group[rows]), steering_bins(frames.labels[group], bins), weights[group]
+            lambda rows: features(group[rows]),
+            steering_bins(frames.labels[group], bins),
+            weights[group],
+            executor,
         )
         return group[SELECTORS[method](pool, quota, rng)]
 

@@ -1,6 +1,8 @@
 """The one training loop, for a first training and for a retraining with replay."""
 
 import math
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +14,9 @@ from drivecl.arrays import Floats, Mask, Pixels
 from drivecl.errors import DriveclError
 from drivecl.learning.batches import batches
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.hardware import device, mixed_precision
+from drivecl.learning.hardware import ahead, device, mixed_precision
 from drivecl.learning.muon import Muon
-from drivecl.learning.pilotnet import PilotNet
+from drivecl.learning.pilotnet import FEATURES, PilotNet
 from drivecl.learning.settings import TrainSettings
 from drivecl.learning.spotting import Spotter, paste_boxes
 from drivecl.learning.variation import shake, vary_light, vary_view
@@ -40,6 +42,14 @@ class Replay(NamedTuple):
     teacher: PilotNet | None
 
 
+class _Batch(NamedTuple):
+    inputs: Tensor
+    targets: Tensor
+    old: list[int]  # the rows that are replayed
+    spots: Floats | None
+    keep: Tensor | None  # dropout's factor for each feature
+
+
 def fit(
     network: PilotNet,
     frames: FrameSet,
@@ -48,24 +58,25 @@ def fit(
     description: str,
     replay: Replay | None = None,
 ) -> None:
-    chances, replayed, teacher = replay or Replay(np.ones(len(frames)), np.zeros(len(frames), bool), None)
-    rng, rig, scale = np.random.default_rng(seed), network.rig, float(network.steering_scale)
-    # A short recording of a person is soon memorised. Simulated labels are exact, and would only be blurred.
-    imported = rig.degrees_per_unit is None
+    with ahead(_varied_batches(network, frames, settings, seed, replay)) as drawn:
+        _descend(network, track(drawn, description, settings.updates), settings, replay)
+
+
+def _is_imported(network: PilotNet) -> bool:
+    """A short recording of a person is soon memorised. Simulated labels are exact, and would only blur."""
+    return network.rig.degrees_per_unit is None
+
+
+def _varied_batches(
+    network: PilotNet, frames: FrameSet, settings: TrainSettings, seed: int, replay: Replay | None
+) -> Iterator[_Batch]:
+    chances, replayed, _ = replay or Replay(np.ones(len(frames)), np.zeros(len(frames), bool), None)
+    rng, scale, imported = np.random.default_rng(seed), float(network.steering_scale), _is_imported(network)
     all_labels = frames.steadied_labels() if imported else frames.labels
-    camera, spotter = Camera(rig.width_px, rig.height_px), Spotter()
-    muon_factor = _MUON_RATE_FACTOR_ON_IMPORTS if imported and not replay else _MUON_RATE_FACTOR
-
-    learning = [one for one in (*network.parameters(), *spotter.parameters()) if one.requires_grad]
-    wide = {parameter: parameter.dim() > 1 and len(parameter) >= _MUON_MIN_OUTPUTS for parameter in learning}
-    muon = Muon([parameter for parameter in learning if wide[parameter]])
-    adam = torch.optim.AdamW([parameter for parameter in learning if not wide[parameter]], fused=True)
-    drawn = batches(chances, settings.batch_size, rng)
-
-    for update in track(range(settings.updates), description, settings.updates):
-        batch = next(drawn)
+    camera = Camera(network.rig.width_px, network.rig.height_px)
+    for batch in islice(batches(chances, settings.batch_size, rng), settings.updates):
         pixels, labels = frames.pixels(batch), all_labels[batch]
-        old = np.flatnonzero(replayed[batch]).tolist()
+        old, keep = np.flatnonzero(replayed[batch]).tolist(), None
         if imported:
             pixels, labels = shake(pixels, labels / scale, rng)
         else:
@@ -73,8 +84,24 @@ def fit(
             labels = labels / scale
         # A box is no reason to steer, so none is pasted where something like it is.
         spots = None if imported or replay else paste_boxes(pixels, frames.open_road[batch], camera, rng)
-        inputs, targets = _tensor(vary_light(pixels, rng) if settings.jitter else pixels), _tensor(labels)
+        inputs = _tensor(vary_light(pixels, rng) if settings.jitter else pixels)
+        if imported:
+            keep = _tensor((rng.random((len(batch), FEATURES)) >= _DROPOUT) / (1 - _DROPOUT))
+            keep[old] = 1  # the teacher sees every feature of a replayed frame
+        yield _Batch(inputs, _tensor(labels), old, spots, keep)
 
+
+def _descend(
+    network: PilotNet, drawn: Iterator[_Batch], settings: TrainSettings, replay: Replay | None
+) -> None:
+    imported, teacher, spotter = _is_imported(network), replay and replay.teacher, Spotter()
+    muon_factor = _MUON_RATE_FACTOR_ON_IMPORTS if imported and not replay else _MUON_RATE_FACTOR
+    learning = [one for one in (*network.parameters(), *spotter.parameters()) if one.requires_grad]
+    wide = {parameter: parameter.dim() > 1 and len(parameter) >= _MUON_MIN_OUTPUTS for parameter in learning}
+    muon = Muon([parameter for parameter in learning if wide[parameter]])
+    adam = torch.optim.AdamW([parameter for parameter in learning if not wide[parameter]], fused=True)
+
+    for update, (inputs, targets, old, spots, keep) in enumerate(drawn):
         with mixed_precision():
             features = network.features(inputs)
         loss = inputs.new_zeros(()) if spots is None else spotter.loss(features, spots)
@@ -86,11 +113,8 @@ def fit(
             loss += _DISTILLATION_WEIGHT * drift
             if imported:
                 targets[old] = teacher.decide(old_features)[1].detach()
-        if imported:
-            keep = (rng.random(features.shape) >= _DROPOUT) / (1 - _DROPOUT)
-            keep[old] = 1  # the teacher sees every feature of a replayed frame
-            features = features * _tensor(keep)
-        loss += functional.smooth_l1_loss(network.decide(features)[1], targets, beta=_HUBER_BETA)
+        steering = network.decide(features if keep is None else features * keep)[1]
+        loss += functional.smooth_l1_loss(steering, targets, beta=_HUBER_BETA)
         if not loss.isfinite():
             raise DriveclError(f"Training diverged at update {update}. Lower the learning rate.")
 

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from drivecl.errors import InputError
 from drivecl.progress import notice
+from drivecl.store.cache import Cache
 from drivecl.store.model import Model, SessionNote
 from drivecl.store.records import SessionInfo
 from drivecl.store.session import Session, SessionWriter
@@ -36,7 +37,7 @@ class Workspace:
         if root.exists() and not root.is_dir():
             raise InputError(f"The workspace {root} is a file. Give -w a folder.")
         self.root = root
-        self.cache = root / "cache"
+        self.cache = Cache(root / "cache")
         self.data = root / "data"
         self.generators = root / "generators"
         self.reports = root / "reports"
@@ -135,7 +136,6 @@ class Workspace:
             path = self._session_path(name)
             path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
             path.unlink()
-            shutil.rmtree(self.cache / name, ignore_errors=True)
 
     @contextmanager
     def new_file(self, path: Path) -> Iterator[Path]:

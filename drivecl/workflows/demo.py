@@ -1,5 +1,6 @@
 """`demo`: the whole loop. A rerun keeps the steps that were finished with the same settings."""
 
+from concurrent.futures import Executor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ class DemoResult:
     animation: Path | None
 
 
-def demo(workspace: Workspace, config: DemoConfig, command: str) -> DemoResult:
+def demo(workspace: Workspace, config: DemoConfig, command: str, executor: Executor) -> DemoResult:
     done = _finished_steps(workspace, config)
 
     def due(name: str, number: int, title: str) -> bool:
@@ -39,13 +40,13 @@ def demo(workspace: Workspace, config: DemoConfig, command: str) -> DemoResult:
     if due("normal", 1, "The scripted expert drives normal roads"):
         record(workspace, "normal", config.recording(), keep_partial=False)
     if due("base", 2, "PilotNet learns from it, and keeps a small memory"):
-        train(workspace, "base", ["normal"], config.training())
+        train(workspace, "base", ["normal"], config.training(), executor)
     if due("correction", 3, "At roadworks, the expert takes over once"):
         capture(workspace, "base", "correction", config.capturing(), keep_partial=False)
     if due("fixed", 4, "Retrain on the correction, its weather copies and the memory"):
-        retrain(workspace, "base", "fixed", ["correction"], config.retraining())
+        retrain(workspace, "base", "fixed", ["correction"], config.retraining(), executor)
     notice("5/5 Both models drive the same unseen roads", style="bold")
-    comparison = compare(workspace, "base", "fixed", config.evaluating())
+    comparison = compare(workspace, "base", "fixed", config.evaluating(), executor)
 
     base, correction = workspace.model("base"), workspace.session("correction")
     translator, (source,) = translator_for(workspace, base, config.cyclegan), correction.weathers

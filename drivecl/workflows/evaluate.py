@@ -1,10 +1,12 @@
 """`evaluate` and `compare` in closed loop: the model drives, and the judge watches."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
+from concurrent.futures import Executor
 from contextlib import closing
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from drivecl.jobs import IN_TURN
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.metrics.scores import Outcome
 from drivecl.metrics.verdict import closed_loop_verdict
@@ -15,6 +17,7 @@ from drivecl.sim.simulator import Pilot, Simulator, open_simulator
 from drivecl.store.model import Model
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.drive_log import DriveLog
+from drivecl.workflows.drives import cached_drives, drive_all
 from drivecl.workflows.recorder import camera_of
 from drivecl.workflows.settings import EvaluateConfig
 from drivecl.world.course import DrivePlan, plan_drives
@@ -23,13 +26,18 @@ from drivecl.world.scenarios import Scenario
 if TYPE_CHECKING:
     from drivecl.workflows.watch import Watcher
 
-_PIXELS_PER_BATCH = 112 * 66 * 200
 
-
-def evaluate(workspace: Workspace, name: str, config: EvaluateConfig, *, watch: bool = False) -> Evaluation:
+def evaluate(
+    workspace: Workspace,
+    name: str,
+    config: EvaluateConfig,
+    executor: Executor = IN_TURN,
+    *,
+    watch: bool = False,
+) -> Evaluation:
     model = workspace.model(name)
     if not watch:
-        return _evaluate_together([model], config)[0]
+        return _evaluate_together(workspace, [model], config, executor)[0]
     from drivecl.workflows.watch import Watcher
 
     camera, network = camera_of(model), PilotNet.load(model)
@@ -41,14 +49,25 @@ def evaluate(workspace: Workspace, name: str, config: EvaluateConfig, *, watch: 
     return Evaluation(model, simulator.name, outcomes)
 
 
-def compare(workspace: Workspace, old_name: str, new_name: str, config: EvaluateConfig) -> Comparison:
-    old, new = _evaluate_together([workspace.model(old_name), workspace.model(new_name)], config)
+def compare(
+    workspace: Workspace, old_name: str, new_name: str, config: EvaluateConfig, executor: Executor = IN_TURN
+) -> Comparison:
+    old, new = _evaluate_together(
+        workspace, [workspace.model(old_name), workspace.model(new_name)], config, executor
+    )
     return Comparison(old, new, closed_loop_verdict(old.outcomes, new.outcomes))
 
 
-def _evaluate_together(models: Sequence[Model], config: EvaluateConfig) -> list[Evaluation]:
+def _evaluate_together(
+    workspace: Workspace, models: Sequence[Model], config: EvaluateConfig, executor: Executor
+) -> list[Evaluation]:
     entrants = [(camera_of(model), model, PilotNet.load(model)) for model in models]
     plans, evaluations = _plans(models, config), []
+    if config.sim.name == "builtin":
+        return [
+            Evaluation(model, "builtin", cached_drives(model, plans, workspace.cache, executor))
+            for model in models
+        ]
     # Models with one camera share a simulator, so that Unity's Play button is pressed once.
     for camera, sharing in groupby(entrants, key=lambda entrant: entrant[0]):
         with closing(open_simulator(config.sim, camera)) as simulator:
@@ -99,38 +118,3 @@ def _drive_shown(
 ) -> list[Outcome]:
     with progress_bar(f"{model.name} drives", len(plans)) as advance:
         return drive_all(simulator, pilot, plans, model.info.roads, advance)
-
-
-def drive_all(
-    simulator: Simulator,
-    pilot: Pilot,
-    plans: Sequence[DrivePlan],
-    seen_roads: Collection[str] = (),
-    advance: Callable[[float], None] = lambda drives: None,
-    *,
-    until_failure: bool = False,
-) -> list[Outcome]:
-    """With `until_failure` a drive ends at its first event, which is all that its passing depends on."""
-    frames_per_batch = _PIXELS_PER_BATCH // (simulator.camera.width_px * simulator.camera.height_px)
-    cars, outcomes = min(max(1, frames_per_batch), simulator.max_cars), []
-    for start in range(0, len(plans), cars):
-        logs = [
-            DriveLog(Drive(simulator, number, plan))
-            for number, plan in enumerate(plans[start : start + cars])
-        ]
-        while running := [log for log in logs if not log.drive.finished]:
-            steering = pilot(simulator.look([log.drive.view() for log in running]))
-            for log, value in zip(running, steering.tolist(), strict=True):
-                advance(_share_gained(log, value, until_failure))
-        outcomes += [log.outcome(seen_roads) for log in logs]
-    return outcomes
-
-
-def _share_gained(log: DriveLog, steering: float, until_failure: bool) -> float:
-    drive, course, before_m = log.drive, log.drive.course, log.drive.station_m
-    if log.step(steering):
-        if until_failure:
-            drive.jump_to(course.end_m + 1)
-        else:
-            drive.resume_past_hazard()
-    return (min(drive.station_m, course.end_m) - before_m) / (course.end_m - course.start_m)

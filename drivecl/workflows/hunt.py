@@ -3,23 +3,29 @@
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from drivecl.arrays import Floats
+from drivecl.jobs import IN_TURN
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.metrics.judge import LANE_TOLERANCE_M
 from drivecl.metrics.scores import Outcome
 from drivecl.progress import progress_bar
 from drivecl.selection.surrogate import most_promising
 from drivecl.sim.simulator import open_simulator
+from drivecl.store.model import Model
 from drivecl.store.scenario_file import ScenarioFile, scenario_file_text
 from drivecl.store.workspace import Workspace
-from drivecl.workflows.evaluate import drive_all, scenarios_met
+from drivecl.workflows.drives import drive_all, drive_job
+from drivecl.workflows.evaluate import scenarios_met
 from drivecl.workflows.recorder import camera_of
 from drivecl.workflows.settings import HuntConfig
 from drivecl.world.corner_cases import BEND, CORNER_CASES
@@ -29,6 +35,7 @@ from drivecl.world.scenarios import Scenario
 from drivecl.world.weather import WEATHERS
 
 _DRIVES_PER_ROUND = 14
+_DRIVES_PER_JOB = 4
 _CANDIDATES_PER_ROUND = 1000
 _FAILURE_STRAIN = 1.5  # a drive that passes has at most 1
 _SIGNED_SETTINGS = ("side", BEND)
@@ -54,16 +61,15 @@ class Hunt:
     groups: list[Group]
 
 
-def hunt(workspace: Workspace, name: str, config: HuntConfig) -> Hunt:
+def hunt(workspace: Workspace, name: str, config: HuntConfig, executor: Executor = IN_TURN) -> Hunt:
     model = workspace.model(name)
-    camera, network = camera_of(model), PilotNet.load(model)
     scenarios = [config.scenario] if config.scenario else scenarios_met([model])
     spaces = {scenario.name: _space(scenario) for scenario in scenarios}
     rng = np.random.default_rng(config.seed)
     outcomes: list[Outcome] = []
     strains: list[float] = []
     with (
-        closing(open_simulator(config.sim, camera)) as simulator,
+        _driver(model, config, executor) as drive,
         progress_bar(f"hunting with {name}", config.drives) as advance,
     ):
         while count := min(_DRIVES_PER_ROUND, config.drives - len(outcomes)):
@@ -74,10 +80,29 @@ def hunt(workspace: Workspace, name: str, config: HuntConfig) -> Hunt:
                 picks = most_promising(tried, np.array(strains), _positions(plans, spaces), count)
                 plans = [plans[pick] for pick in picks]
             plans = [replace(plan, number=number) for number, plan in enumerate(plans, len(outcomes))]
-            driven = drive_all(simulator, network.predict, plans, advance=advance, until_failure=True)
+            driven = drive(plans)
+            advance(count)
             outcomes += driven
             strains += map(_strain, driven)
     return Hunt(name, outcomes, _saved_groups(workspace, name, outcomes, spaces))
+
+
+@contextmanager
+def _driver(
+    model: Model, config: HuntConfig, executor: Executor
+) -> Iterator[Callable[[list[DrivePlan]], list[Outcome]]]:
+    """Yield what drives one round: jobs, or a simulator that has to stay open from round to round."""
+    camera, network = camera_of(model), PilotNet.load(model)
+
+    def as_jobs(plans: list[DrivePlan]) -> list[Outcome]:
+        batches = [plans[start : start + _DRIVES_PER_JOB] for start in range(0, len(plans), _DRIVES_PER_JOB)]
+        return list(chain(*executor.map(partial(drive_job, model, until_failure=True), batches)))
+
+    if config.sim.name == "builtin":
+        yield as_jobs
+    else:
+        with closing(open_simulator(config.sim, camera)) as simulator:
+            yield partial(drive_all, simulator, network.predict, until_failure=True)
 
 
 def _space(scenario: Scenario) -> Scenario:

@@ -1,6 +1,7 @@
 """`train` and `retrain`: learn, then choose the memory that the new model keeps."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import Executor
 from dataclasses import asdict
 from pathlib import Path
 
@@ -8,10 +9,12 @@ import numpy as np
 
 from drivecl.arrays import Floats
 from drivecl.errors import InputError
+from drivecl.jobs import IN_TURN
 from drivecl.learning.batches import replay_chances, surprises
+from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet, trainable
 from drivecl.learning.hardware import seeded
-from drivecl.learning.memory import SELECTORS, Features, choose_memory, write_memory
+from drivecl.learning.memory import SELECTORS, choose_memory, write_memory
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.learning.settings import DEFAULT_MEMORY_SHARE, CycleGanSettings
 from drivecl.learning.training import Replay, fit
@@ -28,10 +31,16 @@ from drivecl.workflows.translator import WeatherTranslator
 _MAX_COPIES_PER_SESSION = 1500
 
 
-def train(workspace: Workspace, name: str, session_names: Sequence[str], config: TrainConfig) -> Model:
+def train(
+    workspace: Workspace,
+    name: str,
+    session_names: Sequence[str],
+    config: TrainConfig,
+    executor: Executor = IN_TURN,
+) -> Model:
     sessions = _open_for_training(workspace, session_names)
     with workspace.new_model(name) as (folder, _):
-        frames = FrameSet(workspace, sessions)
+        frames = FrameSet(sessions)
         with seeded(config.seed):
             network = PilotNet(sessions[0].info.rig, steering_scale=float(frames.labels.std()))
         fit(network, frames, config.train, config.seed, f"training {name}")
@@ -39,12 +48,17 @@ def train(workspace: Workspace, name: str, session_names: Sequence[str], config:
         lineage = [Training(name, config.seed, [SessionNote.of(session) for session in sessions])]
         budget = config.memory.budget or budget_for(lineage[0], DEFAULT_MEMORY_SHARE)
         method = config.memory.method or "submodular"
-        save_with_memory(folder, Features(network, frames), lineage, method, budget, config)
+        save_with_memory(folder, Features(network, frames), lineage, method, budget, config, executor)
     return workspace.model(name)
 
 
 def retrain(
-    workspace: Workspace, parent_name: str, name: str, session_names: Sequence[str], config: RetrainConfig
+    workspace: Workspace,
+    parent_name: str,
+    name: str,
+    session_names: Sequence[str],
+    config: RetrainConfig,
+    executor: Executor = IN_TURN,
 ) -> Model:
     parent = workspace.model(parent_name)
     sessions, network = _open_for_training(workspace, session_names, parent), PilotNet.load(parent)
@@ -57,7 +71,7 @@ def retrain(
             translator = translator_for(workspace, parent, config.cyclegan)
             old_copies = _weather_copies(old, first_origins, translator, scratch / "old", config)
             new_copies = _weather_copies(sessions, (), translator, scratch / "new", config)
-        frames = FrameSet(workspace, [*old, *old_copies, *sessions, *new_copies])
+        frames = FrameSet([*old, *old_copies, *sessions, *new_copies])
         replayed = frames.of([*old, *old_copies])
         notice(f"  {(~replayed).sum():,} new images, {replayed.sum():,} replayed")
 
@@ -75,7 +89,9 @@ def retrain(
         ]
         # The next retraining makes its own copies, so no place in the memory is spent on these.
         weights = weights * frames.of([*old, *sessions])
-        save_with_memory(folder, Features(network, frames), lineage, method, budget, config, weights)
+        save_with_memory(
+            folder, Features(network, frames), lineage, method, budget, config, executor, weights
+        )
     return workspace.model(name)
 
 
@@ -166,6 +182,7 @@ def save_with_memory(
     method: str,
     budget: int,
     config: TrainConfig | RetrainConfig,
+    executor: Executor = IN_TURN,
     weights: Floats | None = None,
 ) -> None:
     """`weights` say how much each frame matters. One of zero is never kept."""
@@ -175,7 +192,14 @@ def save_with_memory(
     if method in SELECTORS:
         with progress_bar(f"choosing the memory ({method})", None):
             numbers = choose_memory(
-                features, weights, lineage[0].origins, method, budget, config.memory.bins, config.seed
+                features,
+                weights,
+                lineage[0].origins,
+                method,
+                budget,
+                config.memory.bins,
+                config.seed,
+                executor,
             )
         write_memory(folder / MEMORY_FILE, frames, numbers)
         kept = len(numbers)

@@ -87,12 +87,10 @@ def test_a_path_setting_is_taken_as_typed(path):
     assert compose("record", RecordConfig, ["sim=unity", f"sim.executable={path}"]).sim.executable == path
 
 
-def test_remove_needs_consent_and_takes_the_cache_too(tiny_loop, cli):
+def test_remove_needs_consent(tiny_loop, cli):
     assert "--yes" in cli("remove", "normal", status=2)["error"]
-    assert (tiny_loop.cache / "normal").exists()
     for name in ("normal", "base"):
         cli("remove", name, "--yes")
-    assert not (tiny_loop.cache / "normal").exists()
     assert (tiny_loop.session_names(), tiny_loop.model_names()) == (["correction"], [])
 
 

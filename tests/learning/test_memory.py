@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import torch
 
+from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.memory import SELECTORS, Features, choose_memory, origin_quotas
+from drivecl.learning.memory import SELECTORS, choose_memory, origin_quotas
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.selection import select, steering_bins, tf_idf
 
@@ -27,7 +28,7 @@ def test_the_first_training_keeps_half_and_unused_places_pass_on(budget, first, 
 @pytest.mark.parametrize("method", SELECTORS)
 def test_every_selector_fills_the_budget_from_training_frames_alone(tiny_loop, method):
     normal = tiny_loop.session("normal")
-    frames = FrameSet(tiny_loop, [normal, tiny_loop.session("correction")])
+    frames = FrameSet([normal, tiny_loop.session("correction")])
     features = Features(PilotNet.load(tiny_loop.model("base")), frames)
     kept = choose_memory(features, np.arange(len(frames)) % 3.0, [normal.info.uid], method, 41, 11, 0)
     assert (kept % 3 > 0).all()
@@ -39,7 +40,7 @@ def test_every_selector_fills_the_budget_from_training_frames_alone(tiny_loop, m
 
 def test_the_default_keeps_the_frames_that_weigh_most(tiny_loop):
     correction = tiny_loop.session("correction")
-    frames = FrameSet(tiny_loop, [correction])
+    frames = FrameSet([correction])
     features, decisive = Features(PilotNet.load(tiny_loop.model("base")), frames), np.arange(len(frames)) < 40
     even, weighted = (
         decisive[choose_memory(features, weights, [correction.info.uid], "submodular", 20, 11, 0)].sum()
@@ -49,12 +50,14 @@ def test_the_default_keeps_the_frames_that_weigh_most(tiny_loop):
     assert weighted >= 15
 
 
-def test_paper_is_tf_idf_and_square_roots_with_equal_shares(tiny_loop, monkeypatch):
+@pytest.mark.parametrize("rows_in_ram", [0, 10_000])
+def test_paper_is_tf_idf_and_square_roots_with_equal_shares(tiny_loop, monkeypatch, rows_in_ram):
+    monkeypatch.setattr("drivecl.learning.features._MAX_ROWS_IN_RAM", rows_in_ram)
     monkeypatch.setattr(
-        "drivecl.learning.memory.mixed_precision", lambda: torch.autocast("cpu", enabled=False)
+        "drivecl.learning.features.mixed_precision", lambda: torch.autocast("cpu", enabled=False)
     )
     normal, network = tiny_loop.session("normal"), PilotNet.load(tiny_loop.model("base"))
-    frames = FrameSet(tiny_loop, [normal])
+    frames = FrameSet([normal])
     with torch.inference_mode():
         pixels = torch.from_numpy(normal.images(frames.positions)).to(network.steering_scale.device)
         scores = tf_idf(network.features(pixels).cpu().numpy())

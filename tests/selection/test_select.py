@@ -107,14 +107,41 @@ def test_tf_idf_favours_rare_neurons_and_survives_silent_ones():
     assert tf_idf(activations)[0] == pytest.approx([0, 3 * np.log(4), 0], abs=1e-6)
 
 
-def test_k_medoids_allocates_no_square_matrix():
-    rows = np.random.default_rng(0).normal(size=(6000, 2))
-    select(rows[:5], 1, objective="facility")
+@pytest.mark.parametrize("objective", ["feature", "facility"])
+def test_a_mapped_file_is_never_copied(objective, tmp_path):
+    np.save(tmp_path / "rows.npy", np.random.default_rng(0).random((40_000, 300), np.float32))
+    rows = np.load(tmp_path / "rows.npy", mmap_mode="r")
+    options = {"objective": objective, "exact_rows": 300}
+    select(rows[:5], 1, **options)
     tracemalloc.start()
-    select(rows, 3, objective="facility")
+    picks = select(rows, 100, partitions=np.arange(40_000) % 2, **options)
     peak_bytes = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak_bytes < 200 * len(rows)
+    assert len(set(picks)) == 100
+    assert peak_bytes < rows.nbytes / 5
+
+
+@pytest.mark.parametrize("budget", [20, 100, 1999])
+def test_k_medoids_past_its_exact_size_loses_little_and_beats_chance(budget):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(20, 6))[rng.integers(20, size=2000)] + rng.normal(0, 0.2, (2000, 6))
+    exact, rough = (select(rows, budget, objective="facility", exact_rows=size) for size in (2000, 400))
+    losses = [-VALUES["facility"](rows, picks) for picks in (exact, rough, rng.permutation(2000)[:budget])]
+    assert len(set(rough)) == budget
+    assert losses[1] < min(1.25 * losses[0] + 1e-4, losses[2])
+
+
+def test_sampling_never_drops_a_heavy_row():
+    rows, weights = np.random.default_rng(0).normal(size=(3000, 4)), np.ones(3000)
+    weights[[7, 2900]] = 1e5
+    assert set(select(rows, 2, objective="facility", weights=weights, exact_rows=100)) == {7, 2900}
+
+
+@pytest.mark.parametrize("scale", [1e-60, 1e-40, 1, 1e35, 1e60])
+def test_gains_that_float32_cannot_tell_apart_are_still_ranked_exactly(scale):
+    rng = np.random.default_rng(0)
+    rows = np.tile(rng.random((10, 50)), (6, 1)) * (1 + 1e-8 * rng.random((60, 1)))
+    assert select(scale * rows, 25).tolist() == plain_greedy(rows, 25, "feature")
 
 
 @pytest.mark.parametrize(

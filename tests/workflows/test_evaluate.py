@@ -5,7 +5,7 @@ from drivecl.learning.pilotnet import PilotNet
 from drivecl.metrics.scores import score
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
-from drivecl.workflows.evaluate import drive_all
+from drivecl.workflows.drives import drive_all
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
 

@@ -11,13 +11,13 @@ from drivecl.workflows import hunt as hunt_workflow
 def fails_on_right_bends_in_fog(monkeypatch, outcome):
     """In place of driving: a weak spot that 4% of the settings lie in."""
 
-    def drive_all(simulator, pilot, plans, **_):
+    def drive_job(model, plans, **_):
         return [
             outcome(plan, plan.weather == "fog" and plan.scenario.ranges["bend_per_km"][0] > 4)
             for plan in plans
         ]
 
-    monkeypatch.setattr(hunt_workflow, "drive_all", drive_all)
+    monkeypatch.setattr(hunt_workflow, "drive_job", drive_job)
     monkeypatch.setattr(hunt_workflow, "_strain", lambda drive: float(drive.failed))
 
 

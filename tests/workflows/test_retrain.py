@@ -1,4 +1,3 @@
-import shutil
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -144,15 +143,13 @@ def test_retraining_runs_in_bfloat16(tiny_loop, cli, monkeypatch):
     assert 0 < np.abs(half - full).max() < 0.01
 
 
-def test_training_repeats_by_seed_whatever_became_of_the_cache(tiny_loop, cli):
+def test_training_repeats_by_seed_whether_or_not_frames_stay_decoded(tiny_loop, cli, monkeypatch):
     assert (
         cli("train", "a", "normal", QUICK[0])["memory_frames"]
         == tiny_loop.session("normal").frame_count // 100
     )
-    (cached,) = tiny_loop.cache.glob("normal/*")
-    cached.write_bytes(b"torn")
+    monkeypatch.setattr("drivecl.learning.frames._MAX_DECODED_FRAMES", 0)
     cli("train", "b", "normal", QUICK[0])
-    shutil.rmtree(tiny_loop.cache)
     cli("train", "c", "normal", QUICK[0], "seed=1")
     a, b, c = ((tiny_loop.model(name).folder / "weights.safetensors").read_bytes() for name in "abc")
     assert a == b != c

@@ -1,24 +1,21 @@
 """One seed's sessions, models and drives. Each is named for all that went into it, and made only once."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.memory import Features
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.learning.settings import MemorySettings, RetrainSettings
 from drivecl.metrics.scores import Tally
-from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.store.model import MEMORY_FILE
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.capture import capture
-from drivecl.workflows.evaluate import drive_all
+from drivecl.workflows.drives import drive_job
 from drivecl.workflows.fidelity import render_copies
 from drivecl.workflows.record import record
-from drivecl.workflows.recorder import camera_of
 from drivecl.workflows.settings import CaptureConfig, RecordConfig, RetrainConfig, TrainConfig
 from drivecl.workflows.studies.digest import digest
 from drivecl.workflows.studies.settings import METHODS, DrivingStudyConfig
@@ -70,19 +67,14 @@ class Bench:
     def starts(self, memories: Iterable[tuple[str, float]]) -> list[str]:
         """The base model's weights with each (method, budget) memory of its own."""
         base = self.workspace.model(self.base())
-
-        @cache
-        def features() -> Features:
-            """Shared by the selectors, and not needed on a rerun."""
-            frames = FrameSet(self.workspace, [self.workspace.session(self.normal())])
-            return Features(PilotNet.load(base), frames)
+        features = Features(PilotNet.load(base), FrameSet([self.workspace.session(self.normal())]))
 
         def start(method: str, budget: float) -> str:
             def make(name: str) -> None:
                 lineage, training = base.info.lineage, TrainConfig(self.seed, self._config.train)
                 with self.workspace.new_model(name) as (folder, _):
                     images = budget_for(lineage[0], budget)
-                    save_with_memory(folder, features(), lineage, METHODS[method], images, training)
+                    save_with_memory(folder, features, lineage, METHODS[method], images, training)
 
             return self._once(f"{method}-start", make, base.name, budget)
 
@@ -115,10 +107,7 @@ class Bench:
         path = self.workspace.root / "drives" / f"{key}.json"
         tallies = _TALLIES_JSON.validate_json(path.read_bytes()) if path.exists() else []
         if len(tallies) < count:
-            simulator, network = BuiltinSimulator(camera_of(model), threads=1), PilotNet.load(model)
-            outcomes = drive_all(
-                simulator, network.predict, plans[len(tallies) :], until_failure=until_failure
-            )
+            outcomes = drive_job(model, plans[len(tallies) :], until_failure=until_failure)
             tallies += map(Tally.of, outcomes)
             with self.workspace.new_file(path) as staged:
                 staged.write_bytes(_TALLIES_JSON.dump_json(tallies))

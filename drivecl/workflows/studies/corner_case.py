@@ -1,6 +1,7 @@
 """`study corner_case`: the paper's Table 2. One correction at roadworks, and each way to keep the rest."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from drivecl.jobs import run_all
 from drivecl.learning.memory import SELECTORS
 from drivecl.metrics.estimates import Estimate, estimate
 from drivecl.metrics.scores import failure_grade
@@ -18,7 +20,6 @@ from drivecl.workflows.studies import measures
 from drivecl.workflows.studies.bench import Bench
 from drivecl.workflows.studies.measures import DEFAULT_METHOD, Drives
 from drivecl.workflows.studies.settings import CornerCaseConfig
-from drivecl.workflows.studies.workers import run_all, workers
 
 _SCENARIOS = ("normal", "construction")
 _PREVIOUS = "previous"
@@ -43,14 +44,13 @@ class _Run(NamedTuple):
     stored_bytes: int
 
 
-def corner_case(studies: Path, config: CornerCaseConfig) -> Study:
+def corner_case(studies: Path, config: CornerCaseConfig, executor: Executor) -> Study:
     rows, benches = _rows(config), [Bench(studies, config, seed) for seed in config.all_seeds]
-    with workers(config.jobs) as pool:
-        run_all(pool, {f"seed {one.seed}": partial(_prepare, one, rows) for one in benches}, "base models")
-        tasks = {
-            f"{row}, seed {one.seed}": partial(_run, one, row, config) for row, one in product(rows, benches)
-        }
-        finished = iter(run_all(pool, tasks, "retraining and driving"))
+    run_all(executor, {f"seed {one.seed}": partial(_prepare, one, rows) for one in benches}, "base models")
+    tasks = {
+        f"{row}, seed {one.seed}": partial(_run, one, row, config) for row, one in product(rows, benches)
+    }
+    finished = iter(run_all(executor, tasks, "retraining and driving"))
     return _findings({row: [next(finished) for _ in benches] for row in rows}, config)
 
 

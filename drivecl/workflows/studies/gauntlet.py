@@ -1,6 +1,7 @@
 """`study gauntlet`: one corner case after another on a fixed memory, driving after every step."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from drivecl.jobs import run_all
 from drivecl.metrics.estimates import estimate
 from drivecl.metrics.scores import Tally
 from drivecl.report.study import Cell, Column, Curves, Study, Table
@@ -16,7 +18,6 @@ from drivecl.workflows.studies import measures
 from drivecl.workflows.studies.bench import Bench
 from drivecl.workflows.studies.measures import DEFAULT_METHOD, Drives
 from drivecl.workflows.studies.settings import GauntletConfig
-from drivecl.workflows.studies.workers import run_all, workers
 from drivecl.world.scenarios import Scenario
 
 _TAKEOVERS = 3
@@ -29,15 +30,14 @@ class _Run(NamedTuple):
     stored_bytes: int
 
 
-def gauntlet(studies: Path, config: GauntletConfig) -> Study:
+def gauntlet(studies: Path, config: GauntletConfig, executor: Executor) -> Study:
     benches = [Bench(studies, config, seed) for seed in config.all_seeds]
-    with workers(config.jobs) as pool:
-        run_all(pool, {f"seed {one.seed}": partial(_prepare, one, config) for one in benches}, "base models")
-        tasks = {
-            f"{method}, seed {one.seed}": partial(_run, one, method, config)
-            for method, one in product(config.methods, benches)
-        }
-        finished = iter(run_all(pool, tasks, "retraining and driving"))
+    run_all(executor, {f"seed {one.seed}": partial(_prepare, one, config) for one in benches}, "base models")
+    tasks = {
+        f"{method}, seed {one.seed}": partial(_run, one, method, config)
+        for method, one in product(config.methods, benches)
+    }
+    finished = iter(run_all(executor, tasks, "retraining and driving"))
     return _findings({method: [next(finished) for _ in benches] for method in config.methods}, config)
 
 

@@ -1,5 +1,6 @@
 """`study`: run one, and write its report with its CSV files beside it."""
 
+from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,15 +17,15 @@ from drivecl.workflows.studies.settings import CornerCaseConfig, GauntletConfig,
 
 
 def run_study(
-    workspace: Workspace, name: str, config: StudyConfig, recipe: Recipe
+    workspace: Workspace, name: str, config: StudyConfig, recipe: Recipe, executor: Executor
 ) -> tuple[Study, dict[str, Path]]:
     if isinstance(config, CornerCaseConfig):
-        study = corner_case(workspace.studies, config)
+        study = corner_case(workspace.studies, config, executor)
     elif isinstance(config, GauntletConfig):
-        study = gauntlet(workspace.studies, config)
+        study = gauntlet(workspace.studies, config, executor)
     else:
         assert isinstance(config, BenchmarkConfig)
-        study = benchmark(workspace, name, config)
+        study = benchmark(workspace, name, config, executor)
     stem = f"{study.name}-{digest(replace(config, jobs=None))[:6]}"
     files = {
         "rows_csv": (f"{stem}.csv", csv_text(study.rows)),

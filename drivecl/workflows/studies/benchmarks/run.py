@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
@@ -18,18 +19,18 @@ from drivecl.classification.networks import Backbone, DivergedError
 from drivecl.classification.settings import DigitsProtocol, Knobs, SignsProtocol, StreamProtocol
 from drivecl.classification.trial import Finding, Trial
 from drivecl.errors import DriveclError, require_extra
+from drivecl.jobs import run_all
 from drivecl.report.study import Study
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.studies.benchmarks.findings import Outcome, findings
 from drivecl.workflows.studies.benchmarks.settings import BenchmarkConfig, TrafficSignsConfig
 from drivecl.workflows.studies.benchmarks.trials import Row, Trials
-from drivecl.workflows.studies.workers import Pool, run_all, workers
 
 _FIRST_TUNING_SEED = 2**32  # past any that seed= takes
 _SWEPT_METHODS = ("random", "balanced", "submodular")
 
 
-def benchmark(workspace: Workspace, name: str, config: BenchmarkConfig) -> Study:
+def benchmark(workspace: Workspace, name: str, config: BenchmarkConfig, executor: Executor) -> Study:
     read, run = _experiment(config.protocol)
     root = Path(config.data.root).expanduser() if config.data.root else workspace.data
 
@@ -38,24 +39,23 @@ def benchmark(workspace: Workspace, name: str, config: BenchmarkConfig) -> Study
         return Trials(workspace.studies / "benchmarks", run, read(root, split == "validation"))
 
     trials = trials_on(config.split)
-    with workers(config.jobs) as pool:
-        merits = _merits(pool, trials_on("validation"), config) if config.tune else {}
-        rows = []
-        for method in config.methods:
-            tried = merits.get(config.tuned_as(method))
-            rows.append(
-                Row(
-                    method,
-                    max(tried, key=tried.__getitem__) if tried else config.knobs(method),
-                    config.protocol,
-                )
+    merits = _merits(executor, trials_on("validation"), config) if config.tune else {}
+    rows = []
+    for method in config.methods:
+        tried = merits.get(config.tuned_as(method))
+        rows.append(
+            Row(
+                method,
+                max(tried, key=tried.__getitem__) if tried else config.knobs(method),
+                config.protocol,
             )
-        rows += _at_other_budgets(rows, config)
-        tasks = {
-            _title(row, seed, config): partial(_finding, trials, row, seed)
-            for row, seed in product(rows, config.all_seeds)
-        }
-        finished = iter(run_all(pool, tasks, "trials"))
+        )
+    rows += _at_other_budgets(rows, config)
+    tasks = {
+        _title(row, seed, config): partial(_finding, trials, row, seed)
+        for row, seed in product(rows, config.all_seeds)
+    }
+    finished = iter(run_all(executor, tasks, "trials"))
     return findings(
         name, config, [Outcome(row, [next(finished) for _ in config.all_seeds]) for row in rows], merits
     )
@@ -75,7 +75,7 @@ def _experiment(protocol: object) -> tuple[Callable[[Path, bool], Dataset], Call
     return read_mnist, permuted_mnist.run
 
 
-def _merits(pool: Pool, validation: Trials, config: BenchmarkConfig) -> dict[str, dict[Knobs, float]]:
+def _merits(executor: Executor, validation: Trials, config: BenchmarkConfig) -> dict[str, dict[Knobs, float]]:
     seeds = range(_FIRST_TUNING_SEED, _FIRST_TUNING_SEED + config.tuning_seeds)
     candidates = {name: config.METHODS[name].candidates for name in map(config.tuned_as, config.methods)}
     tasks = {
@@ -85,7 +85,7 @@ def _merits(pool: Pool, validation: Trials, config: BenchmarkConfig) -> dict[str
         for method, own in candidates.items()
         for knobs, (number, seed) in product(own, enumerate(seeds))
     }
-    finished = iter(run_all(pool, tasks, "tuning"))
+    finished = iter(run_all(executor, tasks, "tuning"))
     return {
         method: {knobs: fmean(next(finished) for _ in seeds) for knobs in own}
         for method, own in candidates.items()

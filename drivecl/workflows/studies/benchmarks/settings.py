@@ -30,9 +30,9 @@ class Tuning(NamedTuple):
 
 
 # Within a benchmark every method has equally many candidates.
-_SGD_RATES = (0.01, 0.03, 0.1)
+_SGD_RATES = (0.05, 0.1, 0.2)
 _SGD_RATES_ALONE = (0.002, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2)
-_EWC_STRENGTHS, _GEM_MARGINS = (10, 100, 1000), (0.1, 0.5, 1)
+_EWC_STRENGTHS, _GEM_MARGINS = (3, 10, 30), (0.5, 1, 2)
 _ADAM_RATES = (3e-4, 1e-3)
 _ADAM_RATES_ALONE = (1e-5, 2e-5, 3e-5, 5e-5, 1e-4, 3e-4)
 _STREAM_RATES = (0.004, 0.0111, 0.03)
@@ -140,14 +140,14 @@ class GenerativeReplayConfig(BenchmarkConfig):
 class TrafficSignsConfig(BenchmarkConfig):
     METHODS: ClassVar = {
         "previous": Tuning(Knobs(0), (0,)),
-        "finetune": Tuning(Knobs(1e-4), _ADAM_RATES_ALONE),
-        "ewc": Tuning(Knobs(3e-4, 1e4), _ADAM_RATES, (1e5, 1e6, 1e7)),
+        "finetune": Tuning(Knobs(3e-4), _ADAM_RATES_ALONE),
+        "ewc": Tuning(Knobs(3e-4, 1e5), _ADAM_RATES, (1e5, 1e6, 1e7)),
         "lwf": Tuning(Knobs(3e-4, 1), _ADAM_RATES, (1, 3, 10)),
-        "lfl": Tuning(Knobs(3e-4, 0.1), _ADAM_RATES, (1, 3, 10)),
-        "random": _signs_replay(3e-4, 56),
-        "balanced": _signs_replay(3e-4, 56),
-        "submodular": _signs_replay(3e-4, 56),
-        "joint": _signs_replay(3e-4, 56),
+        "lfl": Tuning(Knobs(1e-3, 3), _ADAM_RATES, (1, 3, 10)),
+        "random": _signs_replay(1e-3, 96),
+        "balanced": _signs_replay(1e-3, 96),
+        "submodular": _signs_replay(1e-3, 96),
+        "joint": _signs_replay(1e-3, 96),
     }
 
     tuning_seeds: int = 1

@@ -35,7 +35,7 @@ class Trials:
         self._workspace, self._run = Workspace(folder), run
         tensors = data.train.images, data.train.labels, data.groups, data.scored.images, data.scored.labels
         encoded = save({str(number): tensor for number, tensor in enumerate(tensors)})
-        self._data = self._workspace.cache / f"{hashlib.sha256(encoded).hexdigest()[:16]}.safetensors"
+        self._data = folder / "cache" / f"{hashlib.sha256(encoded).hexdigest()[:16]}.safetensors"
         with self._workspace.new_file(self._data) as staged:
             staged.write_bytes(encoded)
 

@@ -1,0 +1,44 @@
+"""What a model makes of stored frames."""
+
+from collections.abc import Iterator
+from tempfile import TemporaryFile
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from drivecl.arrays import Floats, Indices
+from drivecl.learning.frames import FrameSet
+from drivecl.learning.hardware import ahead, device, mixed_precision
+from drivecl.learning.pilotnet import FEATURES, PilotNet
+
+_BATCH = 50
+_MAX_ROWS_IN_RAM = 10_000
+
+
+class Features(NamedTuple):
+    """The last convolution's activations of a set's frames."""
+
+    network: PilotNet
+    frames: FrameSet
+
+    @torch.inference_mode()
+    def batches(self, numbers: Indices) -> Iterator[tuple[slice, Tensor]]:
+        """Each with its place in `numbers`."""
+        places = [slice(start, start + _BATCH) for start in range(0, len(numbers), _BATCH)]
+        with ahead((place, self.frames.pixels(numbers[place])) for place in places) as decoded:
+            for place, pixels in decoded:
+                with mixed_precision():
+                    features = self.network.features(torch.from_numpy(pixels).to(device()))
+                yield place, features
+
+    def __call__(self, numbers: Indices) -> Floats:
+        rows = (features.cpu().numpy() for _, features in self.batches(numbers))
+        if len(numbers) <= _MAX_ROWS_IN_RAM:
+            return np.concatenate(list(rows))
+        # In the workspace, since the system's temporary folder may itself be in RAM.
+        with TemporaryFile(dir=self.frames.sessions[-1].path.parent) as file:
+            file.writelines(map(np.ndarray.tobytes, rows))
+            file.flush()
+            return np.memmap(file, np.float32, shape=(len(numbers), FEATURES))

@@ -1,0 +1,49 @@
+"""Arrays that only save time. One that is missing, damaged or cannot be written is simply made again."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_BYTES = 1 << 30
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def get(self, key: str) -> dict[str, NDArray[Any]] | None:
+        path = self._folder / f"{key}.npz"
+        try:
+            with path.open("rb") as file:
+                arrays = dict(np.load(file))
+        except (BadZipFile, EOFError, OSError, RuntimeError, ValueError):
+            return None
+        with suppress(OSError):
+            path.touch()
+        return arrays
+
+    def put(self, key: str, arrays: Mapping[str, Any]) -> None:
+        staged = self._folder / f"{uuid4().hex}.npz"
+        with suppress(OSError):
+            self._folder.mkdir(exist_ok=True)
+            try:
+                np.savez(staged, **arrays)
+                staged.replace(self._folder / f"{key}.npz")
+            finally:
+                staged.unlink(missing_ok=True)
+
+    def trim(self) -> None:
+        """Delete the longest unused, down to `MAX_BYTES`."""
+        total_bytes = 0
+        with suppress(OSError):
+            facts = {path: path.stat() for path in self._folder.glob("*.npz")}
+            for path in sorted(facts, key=lambda path: -facts[path].st_mtime_ns):
+                total_bytes += facts[path].st_size
+                if total_bytes > MAX_BYTES:
+                    path.unlink()
