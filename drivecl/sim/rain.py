@@ -5,7 +5,7 @@ import math
 from numba import njit
 
 from drivecl.arrays import Floats
-from drivecl.sim.raster import Canvas, fill_polygon
+from drivecl.sim.raster import Canvas, borrowing, fill_polygon
 from drivecl.world.scene import Light
 from drivecl.world.vehicle import Pose
 
@@ -17,15 +17,24 @@ _FALL_PER_M = 0.6  # tied to the camera's travel, not to a clock, so that a pose
 _STEPS = (math.sqrt(2), math.sqrt(3), math.sqrt(7))
 
 
-@njit(cache=True, error_model="numpy")
+@njit(inline="always")
+def _fraction(value: float) -> float:
+    return value - math.floor(value)
+
+
+@borrowing
 def draw_rain(image: Floats, canvas: Canvas, corners: Floats, light: Light, pose: Pose) -> None:
     cos, sin = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
+    half_view = canvas.cover.shape[1] / 2 / canvas.focal_px
     for streak in range(int(light.rain * _DOWNPOUR_STREAKS)):
-        x_m = (streak * _STEPS[0] * _BOX_SIDE_M - pose.x_m) % _BOX_SIDE_M - _BOX_SIDE_M / 2
-        y_m = (streak * _STEPS[1] * _BOX_SIDE_M - pose.y_m) % _BOX_SIDE_M - _BOX_SIDE_M / 2
-        foot_m = (streak * _STEPS[2] * _BOX_HEIGHT_M - _FALL_PER_M * pose.x_m) % _BOX_HEIGHT_M
+        x_m = _BOX_SIDE_M * (_fraction(streak * _STEPS[0] - pose.x_m / _BOX_SIDE_M) - 0.5)
+        y_m = _BOX_SIDE_M * (_fraction(streak * _STEPS[1] - pose.y_m / _BOX_SIDE_M) - 0.5)
+        ahead_m, right_m = x_m * cos + y_m * sin, y_m * cos - x_m * sin
+        if abs(right_m) - _STREAK_WIDTH_M > half_view * ahead_m:
+            continue
+        foot_m = _BOX_HEIGHT_M * _fraction(streak * _STEPS[2] - _FALL_PER_M * pose.x_m / _BOX_HEIGHT_M)
         for corner, (side, up) in enumerate(((-1, 0), (1, 0), (1, 1), (-1, 1))):
-            corners[corner, 0] = x_m * cos + y_m * sin
-            corners[corner, 1] = y_m * cos - x_m * sin + side * _STREAK_WIDTH_M / 2
+            corners[corner, 0] = ahead_m
+            corners[corner, 1] = right_m + side * _STREAK_WIDTH_M / 2
             corners[corner, 2] = foot_m + up * _STREAK_HEIGHT_M
         fill_polygon(image, canvas, corners, 4, light.horizon, _STREAK_OPACITY)

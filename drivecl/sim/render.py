@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from drivecl.arrays import Floats, Pixels
-from drivecl.sim.atmosphere import develop, light_ground_and_sky
+from drivecl.arrays import Floats, Indices, Pixels
+from drivecl.sim.atmosphere import add_glare, light_ground_and_sky, round_to_bytes
 from drivecl.sim.mesh import Mesh
 from drivecl.sim.rain import draw_rain
-from drivecl.sim.raster import NEAR_M, Canvas, fill_polygon, new_canvas
+from drivecl.sim.raster import MAX_CORNERS, NEAR_M, Canvas, borrowing, fill_polygon, new_canvas
 from drivecl.world.vehicle import Pose
 
 _ROAD_AHEAD_M = 288.0
 _ROAD_BEHIND_M = 12.0
 _SHADOW_RANGE_M = 110.0
 _FADE_SHARE = 0.2  # of a range, over which things fade in instead of popping up
-_MAX_CORNERS = 512
 _ROUND_SUN_SHARE = 0.45  # the mean cosine that a cone or a tree's crown shows to the sun
 
 
@@ -25,19 +24,23 @@ _ROUND_SUN_SHARE = 0.45  # the mean cosine that a cone or a tree's crown shows t
 def render(frame: Pixels, mesh: Mesh, pose: Pose, focal_px: float, horizon_px: float, mount_m: float) -> None:
     height_px, width_px, _ = frame.shape
     canvas = new_canvas(height_px, width_px, focal_px, horizon_px, mount_m)
-    corners = np.empty((_MAX_CORNERS, 3))
+    corners = np.empty((MAX_CORNERS, 3))
     image = np.empty((3, height_px, width_px), np.float32)
     for channel in range(3):
         image[channel] = mesh.ground[channel]
-    sunlit = np.ones_like(image)
+    sunlit = np.ones((1, height_px, width_px), np.float32)
 
-    _paint_strips(image, canvas, corners, mesh, pose)
+    line = mesh.centre_line
+    here_m = float(np.argmin((line[:, 0] - pose.x_m) ** 2 + (line[:, 1] - pose.y_m) ** 2))
+    _paint_strips(image, canvas, corners, mesh, pose, here_m)
     if max(mesh.light.sun) > 0:
         _cast_shadows(sunlit, canvas, corners, mesh, pose)
     light_ground_and_sky(image, sunlit, canvas, mesh.light, pose)
-    _draw_props(image, canvas, corners, mesh, pose)
+    _draw_props(image, canvas, corners, mesh, pose, _far_to_near(canvas, mesh.props, pose))
     draw_rain(image, canvas, corners, mesh.light, pose)
-    develop(frame, image, canvas, mesh.light, pose)
+    if mesh.light.glare > 0:
+        add_glare(image, canvas, mesh.light, pose)
+    round_to_bytes(frame, image)
 
 
 @njit(inline="always")
@@ -52,16 +55,17 @@ def _fade(distance_m: float, range_m: float) -> float:
 
 @njit(inline="always")
 def _in_view(canvas: Canvas, ahead_m: float, right_m: float, radius_m: float) -> bool:
-    half_view = canvas.cover_steps.shape[1] / 2 / canvas.focal_px
+    half_view = canvas.cover.shape[1] / 2 / canvas.focal_px
     margin_m = radius_m * math.sqrt(1 + half_view**2)
     return bool(ahead_m + radius_m > NEAR_M and abs(right_m) < half_view * ahead_m + margin_m)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _paint_strips(image: Floats, canvas: Canvas, corners: Floats, mesh: Mesh, pose: Pose) -> None:
+@borrowing
+def _paint_strips(
+    image: Floats, canvas: Canvas, corners: Floats, mesh: Mesh, pose: Pose, here_m: float
+) -> None:
     line = mesh.centre_line
     cos, sin = math.cos(pose.heading_rad), -math.sin(pose.heading_rad)
-    here_m = float(np.argmin((line[:, 0] - pose.x_m) ** 2 + (line[:, 1] - pose.y_m) ** 2))
     for strip in mesh.strips:
         station_m = max(strip["start_m"], here_m - _ROAD_BEHIND_M, 0.0)
         end_m = min(strip["end_m"], here_m + _ROAD_AHEAD_M, len(line) - 1.001)
@@ -72,7 +76,7 @@ def _paint_strips(image: Floats, canvas: Canvas, corners: Floats, mesh: Mesh, po
         while True:
             index = int(station_m)
             share = station_m - index
-            for slot, offset_m in ((count, strip["left_m"]), (_MAX_CORNERS - 1 - count, strip["right_m"])):
+            for slot, offset_m in ((count, strip["left_m"]), (MAX_CORNERS - 1 - count, strip["right_m"])):
                 x0, y0 = (
                     line[index, 0] - offset_m * line[index, 3],
                     line[index, 1] + offset_m * line[index, 2],
@@ -91,7 +95,7 @@ def _paint_strips(image: Floats, canvas: Canvas, corners: Floats, mesh: Mesh, po
             station_m = min((index // stride_m + 1) * stride_m, end_m)
         for slot in range(count):
             for axis in range(3):
-                corners[count + slot, axis] = corners[_MAX_CORNERS - count + slot, axis]
+                corners[count + slot, axis] = corners[MAX_CORNERS - count + slot, axis]
         rgb = strip["red"], strip["green"], strip["blue"]
         fill_polygon(image, canvas, corners, 2 * count, rgb, strip["opacity"])
 
@@ -114,7 +118,7 @@ def _place_face(
         corners[corner, 2] = scale * shape_corners[row, 2]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@borrowing
 def _cast_shadows(sunlit: Floats, canvas: Canvas, corners: Floats, mesh: Mesh, pose: Pose) -> None:
     cos, sin = math.cos(pose.heading_rad), -math.sin(pose.heading_rad)
     sun_rad = mesh.light.sun_heading_rad - pose.heading_rad
@@ -140,19 +144,31 @@ def _cast_shadows(sunlit: Floats, canvas: Canvas, corners: Floats, mesh: Mesh, p
             fill_polygon(sunlit, canvas, corners, face["count"], (0.0, 0.0, 0.0), opacity)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _draw_props(image: Floats, canvas: Canvas, corners: Floats, mesh: Mesh, pose: Pose) -> None:
+@njit(cache=True)
+def _far_to_near(canvas: Canvas, props: Any, pose: Pose) -> Indices:
+    """The props in view."""
+    cos, sin = math.cos(pose.heading_rad), -math.sin(pose.heading_rad)
+    distances_m = np.full(len(props), np.inf)
+    for index, prop in enumerate(props):
+        ahead_m, right_m = _turned(prop["x_m"] - pose.x_m, prop["y_m"] - pose.y_m, cos, sin)
+        if _in_view(canvas, ahead_m, right_m, prop["reach_m"]):
+            distances_m[index] = math.sqrt(ahead_m**2 + right_m**2)
+    seen = np.flatnonzero(distances_m < props["visible_m"])
+    return seen[np.argsort(-distances_m[seen])]
+
+
+@borrowing
+def _draw_props(
+    image: Floats, canvas: Canvas, corners: Floats, mesh: Mesh, pose: Pose, order: Indices
+) -> None:
     light = mesh.light
     cos, sin = math.cos(pose.heading_rad), -math.sin(pose.heading_rad)
     sun_rad, sun_level = light.sun_heading_rad - pose.heading_rad, math.cos(light.sun_elevation_rad)
     sun = sun_level * math.cos(sun_rad), sun_level * math.sin(sun_rad), math.sin(light.sun_elevation_rad)
-    distances_m = np.sqrt((mesh.props["x_m"] - pose.x_m) ** 2 + (mesh.props["y_m"] - pose.y_m) ** 2)
-    for index in np.argsort(-distances_m):
+    for index in order:
         prop = mesh.props[index]
         ahead_m, right_m = _turned(prop["x_m"] - pose.x_m, prop["y_m"] - pose.y_m, cos, sin)
-        opacity = _fade(distances_m[index], prop["visible_m"])
-        if opacity <= 0 or not _in_view(canvas, ahead_m, right_m, prop["reach_m"]):
-            continue
+        opacity = _fade(math.sqrt(ahead_m**2 + right_m**2), prop["visible_m"])
         clear = math.exp(-light.fog_per_m * max(ahead_m, 0.0))
         turn_rad = prop["heading_rad"] - pose.heading_rad
         placement = ahead_m, right_m, math.cos(turn_rad), math.sin(turn_rad), prop["scale"]

@@ -111,12 +111,12 @@ class PermutedMnistConfig(BenchmarkConfig):
 @dataclass
 class EwcReplayConfig(BenchmarkConfig):
     METHODS: ClassVar = {
-        "finetune": Tuning(Knobs(0.01), _SGD_RATES_ALONE),
-        "ewc": Tuning(Knobs(0.03, 100), _SGD_RATES, _EWC_STRENGTHS),
-        "submodular": _mnist_replay(0.03, 10),
-        "ewc_submodular": Tuning(Knobs(0.03, 100), _SGD_RATES, _EWC_STRENGTHS),
-        "gem": Tuning(Knobs(0.03, 0.5), _SGD_RATES, _GEM_MARGINS),
-        "gem_submodular": Tuning(Knobs(0.03, 0.5), _SGD_RATES, _GEM_MARGINS),
+        "finetune": Tuning(Knobs(0.1), _SGD_RATES_ALONE),
+        "ewc": Tuning(Knobs(0.05, 30), _SGD_RATES, _EWC_STRENGTHS),
+        "submodular": _mnist_replay(0.2, 10),
+        "ewc_submodular": Tuning(Knobs(0.2, 3), _SGD_RATES, _EWC_STRENGTHS),
+        "gem": Tuning(Knobs(0.1, 1), _SGD_RATES, _GEM_MARGINS),
+        "gem_submodular": Tuning(Knobs(0.1, 0.5), _SGD_RATES, _GEM_MARGINS),
     }
 
     seeds: int = 10
@@ -126,11 +126,11 @@ class EwcReplayConfig(BenchmarkConfig):
 @dataclass
 class GenerativeReplayConfig(BenchmarkConfig):
     METHODS: ClassVar = {
-        "finetune": Tuning(Knobs(0.01), _SGD_RATES_ALONE),
-        "generative": _mnist_replay(0.1, 30),
-        "random": _mnist_replay(0.1, 30),
-        "submodular": _mnist_replay(0.1, 30),
-        "joint": _mnist_replay(0.1, 30),
+        "finetune": Tuning(Knobs(0.2), _SGD_RATES_ALONE),
+        "generative": _mnist_replay(0.2, 30),
+        "random": _mnist_replay(0.2, 30),
+        "submodular": _mnist_replay(0.2, 30),
+        "joint": _mnist_replay(0.2, 10),
     }
 
     protocol: DigitsProtocol = field(default_factory=DigitsProtocol)

@@ -1,0 +1,53 @@
+"""Closed-loop evaluation of the demo's `fixed`, against only rendering and steering on the same frames."""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+
+from drivecl.allocator import keep_freed_memory
+from drivecl.learning.pilotnet import PilotNet
+from drivecl.sim.builtin import BuiltinSimulator
+from drivecl.store.cache import Cache
+from drivecl.store.workspace import Workspace
+from drivecl.workflows.drives import cached_drives, drive_job
+from drivecl.workflows.executors import threads
+from drivecl.workflows.recorder import camera_of
+from drivecl.world.course import LANES, build_course, plan_drives
+from drivecl.world.scenarios import Scenario
+from drivecl.world.vehicle import Pose
+from drivecl.world.weather import WEATHERS
+from timing import best_s
+
+DRIVES = 20  # per scenario
+BATCH = 20
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workspace", type=Path)
+    keep_freed_memory()
+    model = Workspace(parser.parse_args().workspace).model("fixed")
+    plans = [
+        plan
+        for name in ("normal", "construction")
+        for plan in plan_drives(Scenario(name), DRIVES, list(WEATHERS), LANES, "dev", 0)
+    ]
+    drive_job(model, plans[:1])
+    with TemporaryDirectory() as folder, threads() as executor:
+        closed_s = best_s(lambda: cached_drives(model, plans, Cache(Path(folder)), executor), 1)
+        outcomes = cached_drives(model, plans, Cache(Path(folder)), executor)
+
+        simulator, network, views = BuiltinSimulator(camera_of(model), 1), PilotNet.load(model), []
+        for number, outcome in enumerate(outcomes):
+            simulator.load(number, build_course(outcome.plan).scene)
+            views += [(number, Pose(*pose)) for pose in outcome.poses.tolist()]
+        # On every core too, and with nothing to wait for.
+        batches = [views[start : start + BATCH] for start in range(0, len(views), BATCH)]
+        bare_s = best_s(
+            lambda: list(executor.map(lambda batch: network.predict(simulator.look(batch)), batches)), 1
+        )
+    print(
+        f"{len(views):,} frames on {torch.get_num_threads()} cores: "
+        f"closed loop {closed_s:.1f} s, bare {bare_s:.1f} s: {closed_s / bare_s:.2f}x"
+    )
