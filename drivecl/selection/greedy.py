@@ -48,8 +48,7 @@ def _gain(objective: int, rows: Floats, row: int, weights: Floats, state: Floats
 def _rough_feature_gain(rows: Floats, row: int, totals: Floats, roots: Floats) -> float:
     gain = np.float32(0)
     for column in range(len(totals)):
-        score = np.float32(rows[row, column])
-        gain += score / (np.sqrt(totals[column] + score) + roots[column])
+        gain += np.sqrt(totals[column] + np.float32(rows[row, column])) - roots[column]
     return float(gain)
 
 
@@ -85,7 +84,7 @@ def lazy_greedy(
     # after the first pick, and the picks minimise the k-medoids loss itself.
     state = np.full(width, 2 * rows[0].max() if objective == FACILITY else 0.0, np.float64)
     roughly = objective == FEATURE and largest * (budget + 1) < _FLOAT32_SAFE_TOTAL
-    slack, dust = ((width + 8) * _FLOAT32_ROUNDING, width * _FLOAT32_UNDERFLOW) if roughly else (0.0, 0.0)
+    slack = roughly * (width + 8) * _FLOAT32_ROUNDING
     taken = np.zeros(parts.max() + 1)
     rewards = np.full(len(taken), diversity)
     bounds, fresh = np.full(len(members), np.inf), np.empty(len(members), np.int64)
@@ -95,7 +94,9 @@ def lazy_greedy(
         return float(_gain(objective, rows, members[item], weights, state) + rewards[parts[item]])
 
     for turn in range(budget):
-        totals, roots = state.astype(np.float32), (np.sqrt(state) + 1e-37).astype(np.float32)
+        totals, roots = state.astype(np.float32), np.sqrt(state).astype(np.float32)
+        # A rough gain is off by at most `slack` times itself, plus `dust`.
+        dust = roughly * (4 * _FLOAT32_ROUNDING * np.sqrt(state).sum() + width * _FLOAT32_UNDERFLOW)
         # The best gain is at least `floor`, so an item with a lower bound needs no look.
         floor, count = exact(runner_up) * (1 - 2 * TIE_TOLERANCE) if runner_up >= 0 else 0.0, 0
         for item in range(len(members)):

@@ -31,7 +31,7 @@ from drivecl.workflows.recorder import camera_of
 from drivecl.world.course import DrivePlan
 
 _GPU_DRIVES_PER_JOB = 112
-_CPU_DRIVES_PER_JOB = 10  # their activations fit a core's cache
+_CPU_DRIVES_PER_JOB = 25  # with fewer, threads spend their time handing each other the interpreter
 _PIXELS_PER_BATCH = _GPU_DRIVES_PER_JOB * 66 * 200
 _TRACES = ("steering_deg", "expert_deg", "stations_m", "offsets_m", "poses")
 

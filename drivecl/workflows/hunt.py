@@ -35,7 +35,7 @@ from drivecl.world.scenarios import Scenario
 from drivecl.world.weather import WEATHERS
 
 _DRIVES_PER_ROUND = 14
-_DRIVES_PER_JOB = 4
+_DRIVES_PER_JOB = 7
 _CANDIDATES_PER_ROUND = 1000
 _FAILURE_STRAIN = 1.5  # a drive that passes has at most 1
 _SIGNED_SETTINGS = ("side", BEND)

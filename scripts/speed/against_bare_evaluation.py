@@ -20,8 +20,8 @@ from drivecl.world.vehicle import Pose
 from drivecl.world.weather import WEATHERS
 from timing import best_s
 
-DRIVES = 20  # per scenario
-BATCH = 20
+DRIVES = 50  # per scenario
+BATCH = 25
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -14,7 +14,7 @@ from drivecl.classification.loop import Method, Step, learn
 from drivecl.classification.losses import focal
 from drivecl.classification.methods.class_balanced import ClassBalanced
 from drivecl.classification.methods.ewc import Ewc, fisher
-from drivecl.classification.methods.gem import Gem, correction
+from drivecl.classification.methods.gem import Gem, correction, session_gradients
 from drivecl.classification.methods.lfl import Lfl
 from drivecl.classification.methods.lwf import Lwf
 from drivecl.classification.methods.replay import Replay
@@ -101,6 +101,13 @@ def test_ewc_adds_the_gradient_of_one_quadratic_per_session():
     ewc.adjust_gradients(network)
     expected = flat(torch.autograd.grad(penalty, list(network.parameters())))
     assert (flat(weight.grad for weight in network.parameters()) - expected).norm() < 1e-3 * expected.norm()
+
+
+def test_gems_one_pass_gives_each_memorys_own_gradient():
+    network, memories = Mlp(10), [noise(7) for _ in range(3)]
+    slow = [flat(torch.autograd.grad(network.loss(one), list(network.parameters()))) for one in memories]
+    for fast, own in zip(session_gradients(network, joined(memories), 3), slow, strict=True):
+        assert (fast - own).norm() < 0.1 * own.norm()  # bfloat16 flips a few ReLUs
 
 
 def test_gems_gradient_is_the_nearest_that_opposes_no_memory():

@@ -51,7 +51,7 @@ def test_scores_and_hunts_equal_the_local_ones_from_a_relative_workspace(dask, t
     monkeypatch.chdir(tiny_loop.root)
     monkeypatch.setattr(tiny_loop, "root", tiny_loop.root.relative_to(tiny_loop.root))
     short = "scenario=normal", "scenario.length_m=45"
-    for command, jobs in ((("evaluate", "base", "drives=12"), 2), (("hunt", "base", "drives=16"), 5)):
+    for command, jobs in ((("evaluate", "base", "drives=27"), 2), (("hunt", "base", "drives=16"), 3)):
         before, there = jobs_so_far(dask), cli(*command, *short, dask.setting)
         assert jobs_so_far(dask) - before == jobs
         shutil.rmtree("cache", ignore_errors=True)

@@ -38,13 +38,16 @@ def cores():
     torch.set_num_threads(before)
 
 
-def test_drives_in_threads_and_from_the_cache_are_those_of_one_simulator(tiny_loop, jobs_run, cores):
-    config = EvaluateConfig(scenario=Scenario("stalled_car"), drives=12)
+def test_drives_in_threads_and_from_the_cache_are_those_of_one_simulator(
+    tiny_loop, jobs_run, cores, monkeypatch
+):
+    monkeypatch.setattr(drives, "_CPU_DRIVES_PER_JOB", 2)
+    config = EvaluateConfig(scenario=Scenario("stalled_car"), drives=5)
     cores(2)
     with threads() as executor:
         fresh, cached = (evaluate(tiny_loop, "base", config, executor).outcomes for _ in range(2))
     assert torch.get_num_threads() == 2
-    assert sum(map(len, jobs_run)) == 12
+    assert sum(map(len, jobs_run)) == 5
     assert any(one.failed for one in fresh)
     np.testing.assert_equal(list(map(asdict, cached)), list(map(asdict, fresh)))
     pilot = PilotNet.load(tiny_loop.model("base")).predict

@@ -7,6 +7,7 @@ from torch.nn import functional
 from drivecl.classification.examples import Examples
 from drivecl.classification.loop import Method
 from drivecl.classification.networks import Classifier
+from drivecl.classification.signals import signals
 
 _FISHER_EXAMPLES = 1000
 _FISHER_BATCH = 50
@@ -35,34 +36,18 @@ class Ewc(Method):
 
 
 def fisher(network: Classifier, examples: Examples) -> dict[Tensor, Tensor]:
-    """The mean square of each example's own gradient, which is not the square of a batch's gradient.
-
-    One backward pass serves a whole batch: an example's gradient is the outer product of a layer's input
-    and the gradient at its output, summed over a convolution's positions.
-    """
-    layers = [layer for layer in network.eval().modules() if isinstance(layer, nn.Linear | nn.Conv2d)]
-    seen: dict[nn.Module, tuple[Tensor, Tensor]] = {}
-
-    def note(layer: nn.Module, inputs: tuple[Tensor], output: Tensor) -> Tensor:
-        seen[layer] = inputs[0].detach().float(), output
-        return output.clone()  # an activation may work in place
-
-    hooks = [layer.register_forward_hook(note) for layer in layers]
+    """The mean square of each example's own gradient, which is not the square of a batch's gradient."""
     totals: dict[Tensor, Tensor] = {weight: torch.zeros_like(weight) for weight in network.parameters()}
     for batch in examples.in_order(_FISHER_BATCH):
-        slopes = torch.autograd.grad(network.loss(batch) * len(batch), [seen[layer][1] for layer in layers])
-        for layer, slope in zip(layers, slopes, strict=True):
-            inputs, slope = seen[layer][0], slope.float()
+        for layer, inputs, slopes in signals(network.eval(), batch):
+            inputs, slopes = inputs.float(), slopes.float()
             if isinstance(layer, nn.Conv2d):
                 assert not isinstance(layer.padding, str)
                 patches = functional.unfold(inputs, layer.kernel_size, padding=layer.padding)
-                squares = (slope.flatten(2) @ patches.mT).square().sum(0)
-                slope = slope.sum((2, 3))
+                squares, slopes = (slopes.flatten(2) @ patches.mT).square().sum(0), slopes.sum((2, 3))
             else:
-                squares = slope.square().T @ inputs.square()
+                squares = slopes.square().T @ inputs.square()
             assert layer.bias is not None
             totals[layer.weight] += squares.view(layer.weight.shape)
-            totals[layer.bias] += slope.square().sum(0)
-    for hook in hooks:
-        hook.remove()
+            totals[layer.bias] += slopes.square().sum(0)
     return {weight: total / len(examples) for weight, total in totals.items()}

@@ -2,14 +2,15 @@
 
 import numpy as np
 import torch
-from scipy.linalg import solve_triangular
 from scipy.optimize import nnls
 from torch import Tensor
 
-from drivecl.classification.examples import Examples
+from drivecl.classification.examples import Examples, joined
 from drivecl.classification.loop import Method, gradients
 from drivecl.classification.networks import Classifier, DivergedError
 from drivecl.classification.selectors import Selector
+from drivecl.classification.signals import signals
+from drivecl.learning.hardware import mixed_precision
 
 _RIDGE = 1e-3  # keeps the dual solvable when the memories' gradients fade or agree
 
@@ -22,21 +23,27 @@ class Gem(Method):
     def adjust_gradients(self, network: Classifier) -> None:
         if not self._memories:
             return
-        weights, proposed = list(network.parameters()), gradients(network)
-        for memory, row in zip(self._memories, self._old, strict=True):
-            torch.cat(
-                [part.flatten() for part in torch.autograd.grad(network.loss(memory), weights)], out=row
-            )
-        change = correction(torch.cat([part.flatten() for part in proposed]), self._old, self._margin)
+        proposed, old = gradients(network), session_gradients(network, self._joined, len(self._memories))
+        change = correction(torch.cat([part.flatten() for part in proposed]), old, self._margin)
         if change is not None:
             for part, own in zip(proposed, change.split([part.numel() for part in proposed]), strict=True):
                 part += own.view(part.shape)
 
     def remember(self, network: Classifier, session: Examples) -> None:
         self._memories.append(session[self._selector(network, session, self._budget)])
-        self._old = network.last.weight.new_empty(
-            len(self._memories), sum(map(torch.numel, network.parameters()))
-        )
+        kept = joined(self._memories)
+        self._joined = Examples(kept.images.float(), kept.labels)
+
+
+def session_gradients(network: Classifier, memories: Examples, sessions: int) -> Tensor:
+    """A row for each of the equally long runs of `memories`. The network's layers must all be dense."""
+    with mixed_precision():
+        found = signals(network, memories)
+    parts = []
+    for _, inputs, slopes in found:
+        slopes = slopes.unflatten(0, (sessions, -1)) * (sessions / len(memories))
+        parts += [(slopes.mT @ inputs.unflatten(0, (sessions, -1))).flatten(1), slopes.sum(1)]
+    return torch.cat(parts, 1).float()
 
 
 def correction(proposed: Tensor, old: Tensor, margin: float) -> Tensor | None:
@@ -50,5 +57,5 @@ def correction(proposed: Tensor, old: Tensor, margin: float) -> Tensor | None:
     gram += np.diag(_RIDGE + 1e-5 * gram.diagonal())
     # Minimising v'Gv / 2 + a'v over v >= margin is a non-negative least squares in v - margin.
     factor = np.linalg.cholesky(gram)
-    excess, _ = nnls(factor.T, -solve_triangular(factor, agreements + margin * gram.sum(1), lower=True))
-    return old.new_tensor(excess + margin) @ old
+    excess, _ = nnls(factor.T, -np.linalg.solve(factor, agreements + margin * gram.sum(1)))
+    return old.T @ old.new_tensor(excess + margin)
