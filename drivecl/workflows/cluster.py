@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError, Executor, Future
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from uuid import uuid4
+from tempfile import TemporaryDirectory
 
 from distributed import Client, KilledWorker
 
@@ -46,13 +46,15 @@ def cluster(address: str, workspace: Workspace) -> Iterator[Executor]:
         raise DriveclError(
             f"No Dask scheduler answers at {address}. Start it, or drop cluster.address."
         ) from error
-    with closing(client), workspace.staging(f"cluster-{uuid4().hex}") as marker:
+    (staging := workspace.root / "staging").mkdir(parents=True, exist_ok=True)
+    # Only a worker that shares this very workspace sees the marker.
+    with closing(client), TemporaryDirectory(dir=staging) as marker:
         if not client.nthreads():
             notice(
                 f"The scheduler at {address} has no workers yet. The jobs will wait for one.", style="yellow"
             )
         try:
-            yield _Cluster(client, marker.resolve())
+            yield _Cluster(client, Path(marker).resolve())
         except KilledWorker as error:
             raise DriveclError(
                 "One job ended several workers in a row. They may need more memory."

@@ -60,5 +60,5 @@ def made_up_clad(tmp_path):
         "train",
         [("20181016", "Daytime", "160000", "", [2, 6]), ("50181015", "Daytime", "152030", "", [1, 2])],
     )
-    write("test", [("", "", "", "", range(1, 7))])
+    write("test", [("", "Night", "", "", range(1, 7))])
     return labeled.parent.parent

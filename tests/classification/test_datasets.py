@@ -118,9 +118,10 @@ def test_gtsrb_is_downloaded_and_checked(made_up_signs, served, tmp_path, monkey
     ("change", "cause"),
     [
         (lambda text: "\ufeff" + text.replace("\n", "\r\n") + ";;\r\n\r\n", None),
-        (lambda text: text.replace(";", ","), "';' between columns"),
+        (lambda text: text.replace(";", ",").replace("Filename,ClassId", '"FILENAME", classid'), None),
+        (lambda text: text.replace("ClassId", "Class"), "must name the columns"),
         (lambda text: text.replace(";42\n", ";43\n"), "not 0 to 42"),
-        (lambda text: text.replace(";42\n", ";\n"), "GT-final_test.csv"),
+        (lambda text: text.replace(";42\n", ";\n"), "GT-final_test.csv, line 44"),
         (lambda text: text + "gone.ppm;1\n", "gone.ppm"),
     ],
 )
@@ -183,6 +184,7 @@ def test_a_crop_is_a_square_moved_inside_the_picture(box, square):
     [
         (lambda listed: [frame.pop("time") for frame in listed["images"]], "time_annotations.zip"),
         (lambda listed: listed["annotations"][1].update(category_id=9), "annotations.1.category_id"),
+        (lambda listed: listed["images"][2].update(period="night"), "images.2.period"),
         (lambda listed: listed["images"].pop(), "does not list"),
         (lambda listed: listed["annotations"].clear(), "no objects"),
     ],

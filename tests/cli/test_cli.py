@@ -112,9 +112,11 @@ def test_text_output(tiny_loop, capsys, command, expected):
     assert expected in capsys.readouterr().out
 
 
-def test_list_loads_neither_torch_nor_numba(tiny_loop):
+@pytest.mark.parametrize("command", ["list", "--help"])
+def test_list_and_help_load_neither_torch_nor_numba(tiny_loop, command):
     code = (
-        "import sys; from drivecl.cli.main import run; status = run(['list', '-w', sys.argv[1]]);"
+        f"import sys; from drivecl.cli.main import run; status = run(['{command}']);"
         "sys.exit(status or 'torch' in sys.modules or 'numba' in sys.modules)"
     )
-    assert subprocess.run([sys.executable, "-c", code, tiny_loop.root]).returncode == 0
+    default = tiny_loop.root.rename(tiny_loop.root.with_name("workspace"))
+    assert subprocess.run([sys.executable, "-c", code], cwd=default.parent).returncode == 0

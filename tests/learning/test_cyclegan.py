@@ -14,7 +14,12 @@ from drivecl.world.shapes import TRAFFIC_CONE
 
 
 @pytest.mark.parametrize("generator", GENERATORS)
-def test_each_generator_trains_keeps_any_frame_size_and_round_trips(generator, tmp_path):
+@pytest.mark.parametrize("mixed", [False, True])
+def test_each_generator_trains_keeps_any_frame_size_and_round_trips(generator, mixed, tmp_path, monkeypatch):
+    # The CPU's autocast stands in for a GPU's.
+    monkeypatch.setattr(
+        "drivecl.learning.cyclegan.gpu_precision", lambda: torch.autocast("cpu", enabled=mixed)
+    )
     frames = np.random.default_rng(0).integers(0, 256, (4, 41, 67, 3), np.uint8)
     gan = train_cyclegan(frames, frames // 2, CycleGanSettings(generator, updates=3, batch_size=1), 0, "test")
     gan.save(tmp_path / "gan")

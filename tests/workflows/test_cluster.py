@@ -1,10 +1,11 @@
-"""A real scheduler and two worker processes, on loopback."""
+"""A real scheduler and two worker processes, on loopback. The last two tests kill some of them."""
 
 import json
 import shutil
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -30,7 +31,7 @@ def dask(tmp_path_factory, wait_until):
             stack.callback(process.kill)
             return process
 
-        start("scheduler", "--port", "0")
+        scheduler = start("scheduler", "--port", "0")
         workers = {
             name: start("worker", "--name", name, "--nthreads", "1", "--no-nanny") for name in ("a", "b")
         }
@@ -39,7 +40,11 @@ def dask(tmp_path_factory, wait_until):
         client = stack.enter_context(Client(address, set_as_default=False))
         client.wait_for_workers(2, timeout=90)
         yield SimpleNamespace(
-            address=address, setting=f"cluster.address={address}", client=client, workers=workers
+            address=address,
+            setting=f"cluster.address={address}",
+            client=client,
+            workers=workers,
+            scheduler=scheduler,
         )
 
 
@@ -113,3 +118,16 @@ def test_a_worker_killed_in_mid_study_costs_only_time(dask, workspace, cli, wait
     for row in (*here["rows"], *there["rows"]):
         del row["stored_bytes"]  # it holds the time at which it was written
     assert here == there
+
+
+def test_a_lost_scheduler_is_an_error_and_no_hang(dask, workspace, monkeypatch):
+    monkeypatch.setattr(cluster_module, "_CONNECT_TIMEOUT_S", 1)
+
+    def wait_for_a_job():
+        with cluster(dask.address, workspace) as executor:
+            future = executor.submit(time.sleep, 600)
+            dask.scheduler.kill()
+            future.result(90)
+
+    with pytest.raises(DriveclError, match="was lost"):
+        wait_for_a_job()

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from pydantic import BaseModel, Field, ValidationError
@@ -36,7 +36,7 @@ _SLIPS = {
 class _Frame(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
     id: int
     file_name: str
-    period: str = ""
+    period: Literal["Daytime", "Night"] | None = None
     date: str = ""
     time: str = ""
     file_name_old: str = ""
@@ -80,9 +80,9 @@ def read_clad(root: Path, validation: bool) -> Dataset:
             f"There is no {folder}. Get SODA10M from soda-2d.github.io, and point data.root= at it."
         )
     met = _objects(folder, "val")
-    if not all(one.frame.date and one.frame.time for one in met):
+    if not all(one.frame.date and one.frame.time and one.frame.period for one in met):
         raise InputError(
-            f"{folder / 'annotations'} lacks the dates and times that order the stream. "
+            f"{folder / 'annotations'} lacks the dates, times or periods that order the stream. "
             "Replace its files with those of time_annotations.zip, which github.com/VerwimpEli/CLAD links."
         )
     stream = sorted(
@@ -130,7 +130,7 @@ def _objects(folder: Path, split: str) -> list[_Object]:
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(
-                f"Cannot read {path}: {'.'.join(map(str, first['loc']))}: {first['msg']}."
+                f"Cannot read {path}: {'.'.join(map(str, first['loc'])) or 'its text'}: {first['msg']}."
             ) from error
     frames = {frame.id: frame for frame in listed.images}
     if unknown := {box.image_id for box in listed.annotations} - set(frames):

@@ -4,6 +4,7 @@ torchvision's own class reads the older set of 26,640, so only its downloader is
 """
 
 import csv
+import re
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +26,7 @@ ARCHIVES = {
 }
 
 _SIZE_PX = (32, 32)
+_LABELS = {str(label): label for label in range(CLASSES)}
 
 
 def read_gtsrb(root: Path, validation: bool) -> Dataset:
@@ -52,13 +54,22 @@ def _download(name: str, md5: str, root: Path) -> None:
 
 
 def _listed(table: Path, folder: Path) -> list[tuple[Path, int]]:
-    with reading(table), table.open(encoding="utf-8-sig", newline="") as file:
-        rows = csv.DictReader(file, restval="", delimiter=";", skipinitialspace=True)
-        if not {"Filename", "ClassId"} <= set(rows.fieldnames or ()):
-            raise InputError(f"{table} needs the columns Filename and ClassId, with ';' between columns.")
-        listed = {folder / name: int(row["ClassId"]) for row in rows if (name := row["Filename"].strip())}
-    if not listed or not set(listed.values()) <= set(range(CLASSES)):
-        raise InputError(f"{table} lists no images, or a class that is not 0 to {CLASSES - 1}.")
+    """The publisher's columns are parted by ';', and a spreadsheet's by ',' or a tab."""
+    with reading(table):
+        lines = re.sub("[,\t]", ";", table.read_text("utf-8-sig")).splitlines()
+    rows, listed = csv.DictReader(lines, restval="", delimiter=";"), {}
+    rows.fieldnames = [name.strip().casefold() for name in rows.fieldnames or ()]
+    if not {"filename", "classid"} <= set(rows.fieldnames):
+        raise InputError(f"The first line of {table} must name the columns Filename and ClassId.")
+    for row in rows:
+        if name := row["filename"].strip():
+            if (label := row["classid"].strip()) not in _LABELS:
+                raise InputError(
+                    f"{table}, line {rows.line_num}: the class {label!r} is not 0 to {CLASSES - 1}."
+                )
+            listed[folder / name] = _LABELS[label]
+    if not listed:
+        raise InputError(f"{table} lists no images.")
     return sorted(listed.items())
 
 

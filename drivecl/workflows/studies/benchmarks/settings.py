@@ -19,7 +19,7 @@ from drivecl.workflows.studies.settings import StudyConfig
 
 
 class Tuning(NamedTuple):
-    chosen: Knobs  # what tune=true finds at the default settings
+    chosen: Knobs  # the best candidate on validation data; in online_stream, the paper's
     learning_rates: Sequence[float]
     strengths: Sequence[float] = (0,)
     counts_images: bool = False  # the strength is how many are replayed with each batch
@@ -92,16 +92,16 @@ class BenchmarkConfig(StudyConfig):
 @dataclass
 class PermutedMnistConfig(BenchmarkConfig):
     METHODS: ClassVar = {
-        "finetune": Tuning(Knobs(0.01), _SGD_RATES_ALONE),
-        "random": _mnist_replay(0.03, 10),
-        "balanced": _mnist_replay(0.03, 10),
-        "entropy": _mnist_replay(0.03, 10),
-        "herding": _mnist_replay(0.03, 10),
-        "kmedoids": _mnist_replay(0.03, 10),
-        "submodular": _mnist_replay(0.03, 10),
-        "ewc": Tuning(Knobs(0.03, 100), _SGD_RATES, _EWC_STRENGTHS),
-        "gem": Tuning(Knobs(0.03, 0.5), _SGD_RATES, _GEM_MARGINS),
-        "joint": _mnist_replay(0.03, 10),
+        "finetune": Tuning(Knobs(0.03), _SGD_RATES_ALONE),
+        "random": _mnist_replay(0.2, 10),
+        "balanced": _mnist_replay(0.2, 10),
+        "entropy": _mnist_replay(0.1, 3),
+        "herding": _mnist_replay(0.2, 10),
+        "kmedoids": _mnist_replay(0.2, 30),
+        "submodular": _mnist_replay(0.2, 30),
+        "ewc": Tuning(Knobs(0.1, 10), _SGD_RATES, _EWC_STRENGTHS),
+        "gem": Tuning(Knobs(0.1, 1), _SGD_RATES, _GEM_MARGINS),
+        "joint": _mnist_replay(0.2, 30),
     }
 
     seeds: int = 20
