@@ -20,6 +20,7 @@ from drivecl.metrics.judge import LANE_TOLERANCE_M
 from drivecl.metrics.scores import Outcome
 from drivecl.progress import progress_bar
 from drivecl.selection.surrogate import most_promising
+from drivecl.sim.camera import Camera
 from drivecl.sim.simulator import open_simulator
 from drivecl.store.model import Model
 from drivecl.store.scenario_file import ScenarioFile, scenario_file_text
@@ -63,13 +64,14 @@ class Hunt:
 
 def hunt(workspace: Workspace, name: str, config: HuntConfig, executor: Executor = IN_TURN) -> Hunt:
     model = workspace.model(name)
+    camera = camera_of(model)
     scenarios = [config.scenario] if config.scenario else scenarios_met([model])
     spaces = {scenario.name: _space(scenario) for scenario in scenarios}
     rng = np.random.default_rng(config.seed)
     outcomes: list[Outcome] = []
     strains: list[float] = []
     with (
-        _driver(model, config, executor) as drive,
+        _driver(model, camera, config, executor) as drive,
         progress_bar(f"hunting with {name}", config.drives) as advance,
     ):
         while count := min(_DRIVES_PER_ROUND, config.drives - len(outcomes)):
@@ -89,10 +91,9 @@ def hunt(workspace: Workspace, name: str, config: HuntConfig, executor: Executor
 
 @contextmanager
 def _driver(
-    model: Model, config: HuntConfig, executor: Executor
+    model: Model, camera: Camera, config: HuntConfig, executor: Executor
 ) -> Iterator[Callable[[list[DrivePlan]], list[Outcome]]]:
     """Yield what drives one round: jobs, or a simulator that has to stay open from round to round."""
-    camera, network = camera_of(model), PilotNet.load(model)
 
     def as_jobs(plans: list[DrivePlan]) -> list[Outcome]:
         batches = [plans[start : start + _DRIVES_PER_JOB] for start in range(0, len(plans), _DRIVES_PER_JOB)]
@@ -102,7 +103,7 @@ def _driver(
         yield as_jobs
     else:
         with closing(open_simulator(config.sim, camera)) as simulator:
-            yield partial(drive_all, simulator, network.predict, until_failure=True)
+            yield partial(drive_all, simulator, PilotNet.load(model).predict, until_failure=True)
 
 
 def _space(scenario: Scenario) -> Scenario:

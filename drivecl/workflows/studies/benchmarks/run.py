@@ -40,22 +40,16 @@ def benchmark(workspace: Workspace, name: str, config: BenchmarkConfig, executor
 
     trials = trials_on(config.split)
     merits = _merits(executor, trials_on("validation"), config) if config.tune else {}
-    rows = []
-    for method in config.methods:
-        tried = merits.get(config.tuned_as(method))
-        rows.append(
-            Row(
-                method,
-                max(tried, key=tried.__getitem__) if tried else config.knobs(method),
-                config.protocol,
-            )
-        )
+    best = {method: max(tried, key=tried.__getitem__) for method, tried in merits.items()}
+    rows = [
+        Row(one, best.get(config.tuned_as(one), config.knobs(one)), config.protocol) for one in config.methods
+    ]
     rows += _at_other_budgets(rows, config)
-    tasks = {
+    jobs = {
         _title(row, seed, config): partial(_finding, trials, row, seed)
         for row, seed in product(rows, config.all_seeds)
     }
-    finished = iter(run_all(executor, tasks, "trials"))
+    finished = iter(run_all(executor, jobs, "trials"))
     return findings(
         name, config, [Outcome(row, [next(finished) for _ in config.all_seeds]) for row in rows], merits
     )
@@ -78,14 +72,14 @@ def _experiment(protocol: object) -> tuple[Callable[[Path, bool], Dataset], Call
 def _merits(executor: Executor, validation: Trials, config: BenchmarkConfig) -> dict[str, dict[Knobs, float]]:
     seeds = range(_FIRST_TUNING_SEED, _FIRST_TUNING_SEED + config.tuning_seeds)
     candidates = {name: config.METHODS[name].candidates for name in map(config.tuned_as, config.methods)}
-    tasks = {
+    jobs = {
         f"{method} at {knobs.learning_rate:g} and {knobs.strength:g}, tuning seed {number}": partial(
             _merit, validation, Row(method, knobs, config.protocol), seed
         )
         for method, own in candidates.items()
         for knobs, (number, seed) in product(own, enumerate(seeds))
     }
-    finished = iter(run_all(executor, tasks, "tuning"))
+    finished = iter(run_all(executor, jobs, "tuning"))
     return {
         method: {knobs: fmean(next(finished) for _ in seeds) for knobs in own}
         for method, own in candidates.items()
