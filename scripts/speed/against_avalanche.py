@@ -18,6 +18,7 @@ LEARNING_RATE, EWC_STRENGTH, GEM_MARGIN = 0.05, 10, 0.5
 
 
 def by_drivecl(method_name: str, images: Any, labels: Any) -> dict[str, float]:
+    from drivecl.allocator import keep_freed_memory
     from drivecl.classification import selectors
     from drivecl.classification.examples import Examples
     from drivecl.classification.loop import learn
@@ -26,6 +27,7 @@ def by_drivecl(method_name: str, images: Any, labels: Any) -> dict[str, float]:
     from drivecl.classification.networks import Mlp
     from drivecl.classification.updates import sgd
 
+    keep_freed_memory()  # as in every drivecl command
     network, rng = Mlp(10), np.random.default_rng(0)
     method = Ewc(EWC_STRENGTH) if method_name == "EWC" else Gem(selectors.random, KEPT, GEM_MARGIN)
     *sessions, scored = map(Examples, images, labels)
