@@ -27,7 +27,7 @@ Function = TypeVar("Function", bound=Callable[..., None])
 def borrowing(function: Function) -> Function:
     """Compile a function that makes no array, and so need not count references to those that it is given.
 
-    The counting is atomic, and would take a sixth of a frame's time.
+    The counting is atomic, and would take about a tenth of a frame's time.
     """
     options: dict[str, Any] = {"cache": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
     return cast(Function, njit(**options)(function))
