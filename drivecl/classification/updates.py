@@ -1,15 +1,11 @@
 """Update rules. Each takes one learning rate per update, and returns what makes the next update."""
 
-import math
 from collections.abc import Callable, Iterator
 
 import torch
 
 from drivecl.classification.networks import Classifier
-from drivecl.learning.muon import Muon
-
-_MUON_RATE_FACTOR = 20
-_WARM_UP_SHARE = 0.05
+from drivecl.learning.muon import MUON_RATE_FACTOR, Muon
 
 
 def sgd(network: Classifier, rates: Iterator[float]) -> Callable[[], None]:
@@ -35,15 +31,9 @@ def adam(network: Classifier, rates: Iterator[float], *, muon: bool = False) -> 
     def update() -> None:
         others.param_groups[0]["lr"] = rate = next(rates)
         others.step()
-        orthogonal.step(_MUON_RATE_FACTOR * rate)
+        orthogonal.step(MUON_RATE_FACTOR * rate)
 
     return update
-
-
-def cosine(peak: float, updates: int) -> Iterator[float]:
-    for update in range(updates):
-        done = (update + 0.5) / updates
-        yield peak * min(1.0, done / _WARM_UP_SHARE) * (1 + math.cos(math.pi * done)) / 2
 
 
 def stepped(first: float, updates: int) -> Iterator[float]:

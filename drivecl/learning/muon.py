@@ -9,6 +9,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+MUON_RATE_FACTOR = 20  # times the rate of the AdamW that trains the other weights
+
 _MOMENTUM = 0.9
 _QUINTIC = (3.4445, -4.775, 2.0315)
 _ITERATIONS = 5

@@ -1,6 +1,5 @@
 """The one training loop, for a first training and for a retraining with replay."""
 
-import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -15,16 +14,15 @@ from drivecl.errors import DriveclError
 from drivecl.learning.batches import batches
 from drivecl.learning.frames import FrameSet
 from drivecl.learning.hardware import ahead, device, mixed_precision
-from drivecl.learning.muon import Muon
+from drivecl.learning.muon import MUON_RATE_FACTOR, Muon
 from drivecl.learning.pilotnet import FEATURES, PilotNet
+from drivecl.learning.schedule import cosine
 from drivecl.learning.settings import TrainSettings
 from drivecl.learning.spotting import Spotter, paste_boxes
 from drivecl.learning.variation import shake, vary_light, vary_view
 from drivecl.progress import track
 from drivecl.sim.camera import Camera
 
-_WARM_UP_SHARE = 0.05
-_MUON_RATE_FACTOR = 20
 _MUON_RATE_FACTOR_ON_IMPORTS = 6  # in their first training, which would otherwise fit the labels' noise
 _MUON_MIN_OUTPUTS = 11  # the last two layers are too narrow to orthogonalise
 _MAX_GRADIENT_NORM = 1.0
@@ -95,11 +93,12 @@ def _descend(
     network: PilotNet, drawn: Iterator[_Batch], settings: TrainSettings, replay: Replay | None
 ) -> None:
     imported, teacher, spotter = _is_imported(network), replay and replay.teacher, Spotter()
-    muon_factor = _MUON_RATE_FACTOR_ON_IMPORTS if imported and not replay else _MUON_RATE_FACTOR
+    muon_factor = _MUON_RATE_FACTOR_ON_IMPORTS if imported and not replay else MUON_RATE_FACTOR
     learning = [one for one in (*network.parameters(), *spotter.parameters()) if one.requires_grad]
     wide = {parameter: parameter.dim() > 1 and len(parameter) >= _MUON_MIN_OUTPUTS for parameter in learning}
     muon = Muon([parameter for parameter in learning if wide[parameter]])
     adam = torch.optim.AdamW([parameter for parameter in learning if not wide[parameter]], fused=True)
+    rates = cosine(settings.learning_rate, settings.updates)
 
     for update, (inputs, targets, old, spots, keep) in enumerate(drawn):
         with mixed_precision():
@@ -122,9 +121,7 @@ def _descend(
         spotter.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(learning, _MAX_GRADIENT_NORM)
-        done = (update + 0.5) / settings.updates
-        rate = settings.learning_rate * min(1.0, done / _WARM_UP_SHARE) * (1 + math.cos(math.pi * done)) / 2
-        adam.param_groups[0]["lr"] = rate
+        adam.param_groups[0]["lr"] = rate = next(rates)
         adam.step()
         muon.step(muon_factor * rate)
 

@@ -14,8 +14,9 @@ from drivecl.classification.methods.replay import Replay
 from drivecl.classification.networks import ConvNet
 from drivecl.classification.settings import SignsProtocol
 from drivecl.classification.trial import Finding, Trial
-from drivecl.classification.updates import adam, cosine
+from drivecl.classification.updates import adam
 from drivecl.classification.variation import VaryAll
+from drivecl.learning.schedule import cosine
 
 _OLD_CLASSES, _NEW_CLASSES = 40, 3
 _FIRST_BATCH, _FIRST_RATE = 64, 1.5e-3

@@ -67,10 +67,10 @@ class Bench:
     def starts(self, memories: Iterable[tuple[str, float]]) -> list[str]:
         """The base model's weights with each (method, budget) memory of its own."""
         base = self.workspace.model(self.base())
-        features = Features(PilotNet.load(base), FrameSet([self.workspace.session(self.normal())]))
 
         def start(method: str, budget: float) -> str:
             def make(name: str) -> None:
+                features = Features(PilotNet.load(base), FrameSet([self.workspace.session(self.normal())]))
                 lineage, training = base.info.lineage, TrainConfig(self.seed, self._config.train)
                 with self.workspace.new_model(name) as (folder, _):
                     images = budget_for(lineage[0], budget)

@@ -27,6 +27,7 @@ class _Wording(NamedTuple):
     headline: str
     x_label: str
     champion: str = "submodular"  # the paper's method, which every other is paired with
+    curve: str | None = None  # what the curves show, where it is not the headline
 
 
 _PERMUTED = (
@@ -52,12 +53,11 @@ _WORDINGS = {
         "AMCA",
         "segments learned",
         "uncertainty",
+        "mean class accuracy",
     ),
 }
-_METHOD, _KNOBS = (
-    Column("method", "method"),
-    [Column(key, key.replace("_", " "), "g") for key in Knobs._fields],
-)
+_METHOD = Column("method", "method")
+_KNOBS = [Column(key, key.replace("_", " "), "g") for key in Knobs._fields]
 _SCORES = (
     Column("all_accuracy", "all sessions", ".2%"),
     Column("new_accuracy", "new classes", ".2%"),
@@ -83,11 +83,7 @@ def findings(
         if method != wording.champion and wording.champion in main
     ]
     headline = Column("accuracy", wording.headline, ".2%")
-    curves = Curves(
-        wording.headline if name != "online_stream" else "mean class accuracy",
-        wording.x_label,
-        _points(outcomes),
-    )
+    curves = Curves(wording.curve or wording.headline, wording.x_label, _points(outcomes))
     places = list(next(iter(curves.points.values()), ()))
     tables = [
         Table(
