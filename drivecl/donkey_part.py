@@ -3,12 +3,17 @@
 Copy this one file beside the car's manage.py. It needs numpy and onnxruntime, and nothing of drivecl.
 """
 
+import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
+
+# ONNX Runtime reports to Microsoft unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
 
 
 class DriveclPilot:

@@ -1,6 +1,7 @@
 """Errors whose message is written for the user, and the checks that raise them."""
 
 from collections.abc import Collection
+from importlib import metadata
 from importlib.util import find_spec
 
 
@@ -35,6 +36,9 @@ def require_options(name: str, value: object, choices: Collection[str], everythi
 
 def require_extra(extra: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
+        listed = (line.partition(";") for line in metadata.requires("drivecl") or ())
+        packages = " ".join(f'"{package}"' for package, _, marker in listed if f'"{extra}"' in marker)
         raise DriveclError(
-            f"This needs drivecl's {extra} extra. In drivecl's folder, run: pip install \".[{extra}]\""
+            f'This needs drivecl\'s {extra} extra. In a clone, run: pip install ".[{extra}]"\n'
+            f"Anywhere else: pip install {packages}"
         )

@@ -17,8 +17,9 @@ from drivecl.store.importing.importer import import_recording
 from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.open_loop import evaluate_on
+from drivecl.workflows.retrain import retrain
 from drivecl.workflows.settings import RetrainConfig, TrainConfig
-from drivecl.workflows.train import retrain, save_with_memory, train
+from drivecl.workflows.train import save_with_memory, train
 
 BUDGET = 50
 SESSIONS = ("first", "second")

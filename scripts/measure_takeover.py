@@ -12,9 +12,9 @@ from drivecl.store.workspace import Workspace
 from drivecl.window.settings import HumanSettings
 from drivecl.workflows.capture import capture
 from drivecl.workflows.evaluate import evaluate
+from drivecl.workflows.retrain import retrain
 from drivecl.workflows.settings import CaptureConfig, EvaluateConfig, RetrainConfig
 from drivecl.workflows.take import ERASED
-from drivecl.workflows.train import retrain
 from drivecl.world.scenarios import Scenario
 from keyboard_driver import KeyboardDriver
 

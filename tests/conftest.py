@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from drivecl.cli.main import run
+from drivecl.cli.dispatch import run
 from drivecl.metrics.judge import Event
 from drivecl.metrics.scores import Disengagement, Outcome
 from drivecl.sim.builtin import BuiltinSimulator

@@ -15,6 +15,7 @@ from drivecl.cli.results import Result
 from drivecl.cli.running import Place, train_each
 from drivecl.cli.scoring import command_line
 from drivecl.cli.sweeps import combined, sweep
+from drivecl.ctrl_c import leave_to_asyncio
 from drivecl.errors import InputError, require_choice, require_extra
 from drivecl.report.subjects import Recipe
 from drivecl.store.importing.settings import ImportConfig
@@ -79,7 +80,7 @@ def import_(
     config = compose("import", ImportConfig, overrides)
     from drivecl.store.importing.importer import import_recording
 
-    return items.session_result(import_recording(Workspace(root), path, session, config))
+    return items.session_result(import_recording(Workspace(root), path.expanduser(), session, config))
 
 
 @app.command(epilog=settings_help(settings.TrainConfig, jobs=True))
@@ -143,7 +144,7 @@ def retrain(
     sessions, overrides = split_arguments(arguments)
     place = Place(root, overrides)
     runs = sweep("retrain", settings.RetrainConfig, place.overrides)
-    from drivecl.workflows.train import retrain
+    from drivecl.workflows.retrain import retrain
 
     return train_each(place, new, sessions, runs, partial(retrain, place.workspace, model))
 
@@ -200,7 +201,7 @@ def export(model: str, path: Path, root: _Root = DEFAULT_ROOT, json: _Json = Fal
     require_extra("export", "onnx", "onnxruntime")
     from drivecl.workflows.export import export
 
-    return deploying.export_result(export(Workspace(root), model, path))
+    return deploying.export_result(export(Workspace(root), model, path.expanduser()))
 
 
 @app.command(epilog=settings_help(settings.PilotConfig))
@@ -212,6 +213,7 @@ def pilot(
     require_extra("pilot", "websockets")
     from drivecl.workflows.pilot import pilot
 
+    leave_to_asyncio()
     return deploying.pilot_result(model, pilot(Workspace(root), model, config))
 
 

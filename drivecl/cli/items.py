@@ -84,6 +84,9 @@ def session_result(session: Session, *, detailed: bool = False) -> Result:
 
 
 def model_result(model: Model, *, detailed: bool = False) -> Result:
+    """A model with a damaged file is refused."""
+    model.weights()
+    memory = model.memory()
     info = model.info
     json: dict[str, Any] = {
         "model": model.name,
@@ -107,7 +110,7 @@ def model_result(model: Model, *, detailed: bool = False) -> Result:
         Text(f"  {info.rig}"),
         table(("lineage", "learned from", "simulator", "weathers", "frames"), rows, text_columns=4),
     ]
-    if memory := model.memory():
+    if memory:
         from drivecl.report.memory import drive_sources, memory_bins  # it loads numba, which `list` must not
 
         sources, bins = drive_sources(model, memory), memory_bins(model, memory)

@@ -27,7 +27,7 @@ class Place:
         if self.address == "":
             raise InputError(f"{CLUSTER_KEY} is empty. Give a scheduler's, such as tcp://HOST:8786.")
         # A worker has another current folder.
-        self.workspace = Workspace(root.resolve() if self.address else root)
+        self.workspace = Workspace(root.expanduser().resolve() if self.address else root)
 
     def require_reachable(self, sim: SimSettings) -> None:
         if self.address and sim.name != "builtin":

@@ -1,6 +1,8 @@
 """`evaluate` and `compare`: one model or two, driving or on recordings, and the report of it."""
 
+import os
 import shlex
+import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -21,7 +23,8 @@ _Scored = tuple[Result, Callable[[Mapping[str, Pixels]], str]]
 
 
 def command_line(root: Path, *words: str) -> str:
-    return shlex.join(["drivecl", *words, *(() if root == DEFAULT_ROOT else ("-w", str(root)))])
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join(["drivecl", *words, *(() if root == DEFAULT_ROOT else ("-w", str(root)))])
 
 
 def score(

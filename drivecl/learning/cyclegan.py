@@ -11,10 +11,11 @@ from torch.optim.swa_utils import AveragedModel
 
 from drivecl.arrays import Pixels
 from drivecl.errors import DriveclError
+from drivecl.learning.checkpoint import Checkpoint, adam_state
 from drivecl.learning.gan_networks import FieldGenerator, PatchDiscriminator, ResnetGenerator
 from drivecl.learning.hardware import device, gpu_precision, seeded
 from drivecl.learning.settings import CycleGanSettings
-from drivecl.learning.weights import load_weights, save_weights
+from drivecl.learning.weights import load_weights, weights_bytes
 from drivecl.progress import track
 
 FORMAT_VERSION = 1
@@ -40,8 +41,8 @@ class CycleGan(nn.Module):
         )
         return np.ascontiguousarray(translated)
 
-    def save(self, path: Path) -> None:
-        save_weights(self, path, FORMAT_VERSION)
+    def as_bytes(self) -> bytes:
+        return weights_bytes(self, FORMAT_VERSION)
 
     @classmethod
     def load(cls, path: Path, generator: str) -> Self:
@@ -51,7 +52,12 @@ class CycleGan(nn.Module):
 
 
 def train_cyclegan(
-    source: Pixels, target: Pixels, settings: CycleGanSettings, seed: int, description: str
+    source: Pixels,
+    target: Pixels,
+    settings: CycleGanSettings,
+    seed: int,
+    description: str,
+    checkpoint: Checkpoint,
 ) -> CycleGan:
     """Least-squares adversarial, cycle and identity losses. The rate falls to zero over the second half."""
     sources, targets = (_as_pictures(frames) for frames in (source, target))
@@ -69,7 +75,9 @@ def train_cyclegan(
     ]
     rng = np.random.default_rng(seed)
 
-    for update in track(range(settings.updates), description, settings.updates):
+    state = [tensor for network in (gan, judges, averaged) for tensor in network.state_dict().values()]
+    done = checkpoint.resume([*state, *adam_state(optimisers[0]), *adam_state(optimisers[1])], rng)
+    for update in track(range(done, settings.updates), description, settings.updates - done):
         remaining = 1 - update / settings.updates
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = settings.learning_rate * min(1.0, 2 * remaining)
@@ -97,6 +105,7 @@ def train_cyclegan(
         _descend(optimisers[1], misjudged)
         if remaining <= _AVERAGED_SHARE:
             averaged.update_parameters(gan)
+        checkpoint.save_if_due(update + 1, rng.bit_generator.state)
 
     if averaged.n_averaged:
         gan.load_state_dict(averaged.module.state_dict())

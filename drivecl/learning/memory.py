@@ -13,7 +13,7 @@ from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
 from drivecl.selection import select, share_out, steering_bins, tf_idf
 from drivecl.store.records import Kind, SessionInfo
-from drivecl.store.session import SessionWriter
+from drivecl.store.session_writer import SessionWriter
 
 # k-medoids costs the square of a bin's size, and most of a large bin is near-duplicates.
 _MIN_CANDIDATES_PER_BIN = 1000

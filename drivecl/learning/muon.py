@@ -30,11 +30,11 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 class Muon:
     def __init__(self, weights: Sequence[Tensor]) -> None:
-        self._momenta = {weight: torch.zeros_like(weight) for weight in weights}
+        self.momenta = {weight: torch.zeros_like(weight) for weight in weights}
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
-        for weight, momentum in self._momenta.items():
+        for weight, momentum in self.momenta.items():
             assert weight.grad is not None
             momentum.lerp_(weight.grad, 1 - _MOMENTUM)
             nesterov = weight.grad.lerp(momentum, _MOMENTUM)

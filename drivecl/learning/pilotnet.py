@@ -11,7 +11,7 @@ from torch.nn import functional
 from drivecl.arrays import Floats, Pixels
 from drivecl.errors import DriveclError
 from drivecl.learning.hardware import device, threads_for
-from drivecl.learning.weights import load_weights, save_weights
+from drivecl.learning.weights import load_weights, weights_bytes
 from drivecl.store.model import FORMAT_VERSION, WEIGHTS_FILE, Model
 from drivecl.store.records import Rig
 
@@ -100,10 +100,10 @@ class PilotNet(nn.Module):
         return steering
 
     def save(self, folder: Path) -> None:
-        save_weights(self, folder / WEIGHTS_FILE, FORMAT_VERSION)
+        (folder / WEIGHTS_FILE).write_bytes(weights_bytes(self, FORMAT_VERSION))
 
     @classmethod
     def load(cls, model: Model) -> Self:
         network = cls(model.info.rig)
-        load_weights(network, model.folder / WEIGHTS_FILE, FORMAT_VERSION)
+        load_weights(network, model.weights(), FORMAT_VERSION)
         return network.eval()

@@ -1,8 +1,8 @@
 """The one training loop, for a first training and for a retraining with replay."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from torch.nn import functional
 from drivecl.arrays import Floats, Mask, Pixels
 from drivecl.errors import DriveclError
 from drivecl.learning.batches import batches
+from drivecl.learning.checkpoint import Checkpoint, adam_state
 from drivecl.learning.frames import FrameSet
 from drivecl.learning.hardware import ahead, device, mixed_precision
 from drivecl.learning.muon import MUON_RATE_FACTOR, Muon
@@ -46,6 +47,7 @@ class _Batch(NamedTuple):
     old: list[int]  # the rows that are replayed
     spots: Floats | None
     keep: Tensor | None  # dropout's factor for each feature
+    rng_state: Mapping[str, Any]  # just after it was made; the next batch is already under way
 
 
 def fit(
@@ -54,10 +56,34 @@ def fit(
     settings: TrainSettings,
     seed: int,
     description: str,
+    checkpoint: Checkpoint,
     replay: Replay | None = None,
 ) -> None:
-    with ahead(_varied_batches(network, frames, settings, seed, replay)) as drawn:
-        _descend(network, track(drawn, description, settings.updates), settings, replay)
+    rng, spotter, imported = np.random.default_rng(seed), Spotter(), _is_imported(network)
+    muon_factor = _MUON_RATE_FACTOR_ON_IMPORTS if imported and not replay else MUON_RATE_FACTOR
+    learning = [one for one in (*network.parameters(), *spotter.parameters()) if one.requires_grad]
+    wide = {parameter: parameter.dim() > 1 and len(parameter) >= _MUON_MIN_OUTPUTS for parameter in learning}
+    muon = Muon([parameter for parameter in learning if wide[parameter]])
+    adam = torch.optim.AdamW([parameter for parameter in learning if not wide[parameter]], fused=True)
+
+    done = checkpoint.resume([*learning, *muon.momenta.values(), *adam_state(adam)], rng)
+    rates, left = (
+        islice(cosine(settings.learning_rate, settings.updates), done, None),
+        settings.updates - done,
+    )
+    with ahead(islice(_varied_batches(network, frames, settings, rng, replay), left)) as drawn:
+        for update, batch in enumerate(track(drawn, description, left), done + 1):
+            loss = _loss(network, spotter, replay.teacher if replay else None, batch)
+            if not loss.isfinite():
+                raise DriveclError(f"Training diverged at update {update}. Lower the learning rate.")
+            network.zero_grad()
+            spotter.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(learning, _MAX_GRADIENT_NORM)
+            adam.param_groups[0]["lr"] = rate = next(rates)
+            adam.step()
+            muon.step(muon_factor * rate)
+            checkpoint.save_if_due(update, batch.rng_state)
 
 
 def _is_imported(network: PilotNet) -> bool:
@@ -66,13 +92,17 @@ def _is_imported(network: PilotNet) -> bool:
 
 
 def _varied_batches(
-    network: PilotNet, frames: FrameSet, settings: TrainSettings, seed: int, replay: Replay | None
+    network: PilotNet,
+    frames: FrameSet,
+    settings: TrainSettings,
+    rng: np.random.Generator,
+    replay: Replay | None,
 ) -> Iterator[_Batch]:
     chances, replayed, _ = replay or Replay(np.ones(len(frames)), np.zeros(len(frames), bool), None)
-    rng, scale, imported = np.random.default_rng(seed), float(network.steering_scale), _is_imported(network)
+    scale, imported = float(network.steering_scale), _is_imported(network)
     all_labels = frames.steadied_labels() if imported else frames.labels
     camera = Camera(network.rig.width_px, network.rig.height_px)
-    for batch in islice(batches(chances, settings.batch_size, rng), settings.updates):
+    for batch in batches(chances, settings.batch_size, rng):
         pixels, labels = frames.pixels(batch), all_labels[batch]
         old, keep = np.flatnonzero(replayed[batch]).tolist(), None
         if imported:
@@ -86,44 +116,24 @@ def _varied_batches(
         if imported:
             keep = _tensor((rng.random((len(batch), FEATURES)) >= _DROPOUT) / (1 - _DROPOUT))
             keep[old] = 1  # the teacher sees every feature of a replayed frame
-        yield _Batch(inputs, _tensor(labels), old, spots, keep)
+        yield _Batch(inputs, _tensor(labels), old, spots, keep, rng.bit_generator.state)
 
 
-def _descend(
-    network: PilotNet, drawn: Iterator[_Batch], settings: TrainSettings, replay: Replay | None
-) -> None:
-    imported, teacher, spotter = _is_imported(network), replay and replay.teacher, Spotter()
-    muon_factor = _MUON_RATE_FACTOR_ON_IMPORTS if imported and not replay else MUON_RATE_FACTOR
-    learning = [one for one in (*network.parameters(), *spotter.parameters()) if one.requires_grad]
-    wide = {parameter: parameter.dim() > 1 and len(parameter) >= _MUON_MIN_OUTPUTS for parameter in learning}
-    muon = Muon([parameter for parameter in learning if wide[parameter]])
-    adam = torch.optim.AdamW([parameter for parameter in learning if not wide[parameter]], fused=True)
-    rates = cosine(settings.learning_rate, settings.updates)
-
-    for update, (inputs, targets, old, spots, keep) in enumerate(drawn):
-        with mixed_precision():
-            features = network.features(inputs)
-        loss = inputs.new_zeros(()) if spots is None else spotter.loss(features, spots)
-        if teacher and old:
-            # A few labels are soon memorised. The old model's 1,152 features of each frame are not.
-            with torch.no_grad(), mixed_precision():
-                old_features = teacher.features(inputs[old])
-            drift = functional.mse_loss(features[old], old_features) / (old_features.square().mean() + 1e-6)
-            loss += _DISTILLATION_WEIGHT * drift
-            if imported:
-                targets[old] = teacher.decide(old_features)[1].detach()
-        steering = network.decide(features if keep is None else features * keep)[1]
-        loss += functional.smooth_l1_loss(steering, targets, beta=_HUBER_BETA)
-        if not loss.isfinite():
-            raise DriveclError(f"Training diverged at update {update}. Lower the learning rate.")
-
-        network.zero_grad()
-        spotter.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(learning, _MAX_GRADIENT_NORM)
-        adam.param_groups[0]["lr"] = rate = next(rates)
-        adam.step()
-        muon.step(muon_factor * rate)
+def _loss(network: PilotNet, spotter: Spotter, teacher: PilotNet | None, batch: _Batch) -> Tensor:
+    inputs, targets, old, spots, keep, _ = batch
+    with mixed_precision():
+        features = network.features(inputs)
+    loss = inputs.new_zeros(()) if spots is None else spotter.loss(features, spots)
+    if teacher and old:
+        # A few labels are soon memorised. The old model's 1,152 features of each frame are not.
+        with torch.no_grad(), mixed_precision():
+            old_features = teacher.features(inputs[old])
+        drift = functional.mse_loss(features[old], old_features) / (old_features.square().mean() + 1e-6)
+        loss += _DISTILLATION_WEIGHT * drift
+        if _is_imported(network):
+            targets[old] = teacher.decide(old_features)[1].detach()
+    steering = network.decide(features if keep is None else features * keep)[1]
+    return loss + functional.smooth_l1_loss(steering, targets, beta=_HUBER_BETA)
 
 
 def _tensor(values: Floats | Pixels) -> Tensor:

@@ -1,24 +1,22 @@
-"""Networks on disk, as safetensors with a format version."""
+"""Networks as bytes: safetensors with a format version."""
 
 from pathlib import Path
 
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import nn
 
 from drivecl.errors import InputError
-from drivecl.store.session import require_format
+from drivecl.store.checks import IF_DAMAGED, require_weights
 
 
-def save_weights(network: nn.Module, path: Path, format_version: int) -> None:
+def weights_bytes(network: nn.Module, format_version: int) -> bytes:
     tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    path.write_bytes(save(tensors, metadata={"format_version": str(format_version)}))
+    return save(tensors, metadata={"format_version": str(format_version)})
 
 
 def load_weights(network: nn.Module, path: Path, format_version: int) -> None:
+    require_weights(path, format_version)
     try:
-        with safe_open(path, "pt") as file:
-            require_format(path, int(file.metadata()["format_version"]), format_version)
-        network.load_state_dict(load_file(path))
-    except (FileNotFoundError, KeyError, RuntimeError, SafetensorError, TypeError) as error:
-        raise InputError(f"Cannot read the weights in {path}: the file is missing or damaged.") from error
+        network.load_state_dict(load(path.read_bytes()))
+    except RuntimeError as error:
+        raise InputError(f"The weights {path} are another network's. {IF_DAMAGED}") from error

@@ -1,11 +1,11 @@
 """A session at a glance: frames from all through it, and each takeover."""
 
+import io
 import math
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from drivecl.store.images import decode
 from drivecl.store.records import Frame, Kind
 from drivecl.store.session import Session
 
@@ -14,7 +14,8 @@ _TILE_WIDTH_PX, _CAPTION_PX, _GAP_PX = 300, 30, 6
 _MAX_WEATHER_LETTERS = 12
 
 
-def contact_sheet(session: Session) -> Image.Image:
+def contact_sheet(session: Session) -> bytes:
+    """As PNG."""
     shown = np.flatnonzero(session.usable & (session.index["centre"] | (session.info.kind == Kind.MEMORY)))
     takeovers = session.takeovers()[: _TILES // 2]
     spread = shown[np.linspace(0, len(shown) - 1, _TILES - len(takeovers)).round().astype(int)]
@@ -29,7 +30,7 @@ def contact_sheet(session: Session) -> Image.Image:
         zip(positions, session.read(positions), strict=True)
     ):
         x, y = _GAP_PX + number % _COLUMNS * pitch_x, _GAP_PX + number // _COLUMNS * pitch_y
-        sheet.paste(ImageOps.pad(Image.fromarray(decode(encoded)), size_px), (x, y))
+        sheet.paste(ImageOps.pad(Image.fromarray(session.decoded(encoded)), size_px), (x, y))
         middle, foot = x + size_px[0] / 2, y + size_px[1]
         left, right = sorted((middle, middle + size_px[0] / 2 * (frame.label or 0) / reach))
         pen.rectangle((left - 1, foot + 2, right + 1, foot + 6), "#5caaff")
@@ -37,7 +38,9 @@ def contact_sheet(session: Session) -> Image.Image:
         pen.text(
             (x + 2, foot + 10), _caption(session, frame, takeover), "#58d68d" if takeover else "#dde2e8", font
         )
-    return sheet
+    buffer = io.BytesIO()
+    sheet.save(buffer, "PNG")
+    return buffer.getvalue()
 
 
 def _caption(session: Session, frame: Frame, takeover: bool) -> str:

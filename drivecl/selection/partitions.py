@@ -16,13 +16,13 @@ def bin_width(labels: Floats, count: int) -> float:
     return 2 * float(np.abs(labels).max(initial=0.0)) / count
 
 
-def steering_bins(labels: Floats, count: int) -> Indices:
-    """Bins of equal width that span the labels. Bin 0 is centred on zero, so `count` is odd."""
+def steering_bins(labels: Floats, count: int, spanning: Floats | None = None) -> Indices:
+    """Bins of equal width that span the labels, or others. Bin 0 is centred on zero, so `count` is odd."""
     if count < 1 or count % 2 == 0:
         raise InputError(
             f"The number of steering bins must be odd, so that one is centred on zero, not {count}."
         )
-    width = bin_width(labels, count) or 1.0
+    width = bin_width(labels if spanning is None else spanning, count) or 1.0
     bins: Indices = np.clip(np.rint(labels / width), -(count // 2), count // 2).astype(np.int64)
     return bins
 

@@ -22,7 +22,7 @@ class Cache:
         try:
             with path.open("rb") as file:
                 arrays = dict(np.load(file))
-        except (BadZipFile, EOFError, OSError, RuntimeError, ValueError):
+        except (BadZipFile, EOFError, OSError, RuntimeError, TypeError, ValueError):
             return None
         with suppress(OSError):
             path.touch()
@@ -37,6 +37,10 @@ class Cache:
                 staged.replace(self._folder / f"{key}.npz")
             finally:
                 staged.unlink(missing_ok=True)
+
+    def drop(self, key: str) -> None:
+        with suppress(OSError):
+            (self._folder / f"{key}.npz").unlink()
 
     def trim(self) -> None:
         """Delete the longest unused, down to `MAX_BYTES`."""

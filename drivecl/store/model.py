@@ -8,8 +8,9 @@ from typing import Any, Self
 from pydantic import TypeAdapter
 
 from drivecl.errors import InputError
+from drivecl.store.checks import IF_DAMAGED, require_format, require_weights
 from drivecl.store.records import Rig, new_uid, now
-from drivecl.store.session import Session, require_format
+from drivecl.store.session import Session
 from drivecl.world.scenarios import Scenario
 
 FORMAT_VERSION = 1
@@ -75,6 +76,10 @@ class ModelInfo:
     format_version: int = FORMAT_VERSION
 
     @property
+    def uid(self) -> str:
+        return self.lineage[-1].uid
+
+    @property
     def sessions(self) -> list[SessionNote]:
         return list({note.uid: note for training in self.lineage for note in training.sessions}.values())
 
@@ -103,7 +108,16 @@ class Model:
         except InputError:
             raise
         except (FileNotFoundError, KeyError, TypeError, ValueError) as error:
-            raise InputError(f"Cannot read the model {folder}: {INFO_FILE} is missing or damaged.") from error
+            raise InputError(
+                f"Cannot read the model {folder}: {INFO_FILE} is missing or damaged. {IF_DAMAGED}"
+            ) from error
+
+    def weights(self) -> Path:
+        """The file, if it is whole and still this model's."""
+        if Model(self.folder).info.uid != self.info.uid:
+            raise InputError(f"The model {self.folder} was replaced while this command used it.")
+        require_weights(self.folder / WEIGHTS_FILE, FORMAT_VERSION)
+        return self.folder / WEIGHTS_FILE
 
     def memory(self) -> Session | None:
         """The stored frames. With `memory=none` or `all` there are none."""

@@ -1,14 +1,13 @@
 """A session: one SQLite file of drives, frames and their encoded images."""
 
+import os
 import sqlite3
-import time
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,23 +15,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from drivecl.arrays import Indices, Mask, Pixels
 from drivecl.errors import InputError
+from drivecl.store.checks import IF_DAMAGED, require_format
 from drivecl.store.images import decode
 from drivecl.store.records import DriveInfo, Frame, Kind, SessionInfo, Split
 
 FORMAT_VERSION = 1
+BUSY_TIMEOUT_S = 60  # while another process commits, or reads a long index
 
-_COMMIT_EVERY_S = 0.5
-_SCHEMA = f"""
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE session (info TEXT NOT NULL);
-CREATE TABLE drives (id INTEGER PRIMARY KEY, info TEXT NOT NULL);
-CREATE TABLE frames (
-    id INTEGER PRIMARY KEY, drive INTEGER NOT NULL REFERENCES drives, time_s REAL NOT NULL, label REAL,
-    split TEXT NOT NULL, view TEXT NOT NULL, source INTEGER, applied REAL, driver TEXT, speed_mps REAL,
-    x_m REAL, y_m REAL, heading_rad REAL, erased INTEGER NOT NULL
-);
-CREATE TABLE images (id INTEGER PRIMARY KEY REFERENCES frames, encoded BLOB NOT NULL);
-"""
 _INDEX = np.dtype(
     [("drive", "i4"), ("time_s", "f8"), ("label", "f8"), ("centre", "?"), ("train", "?"), ("held_out", "?")]
 )
@@ -47,75 +36,7 @@ SELECT id FROM (
     FROM frames WHERE view = 'centre' AND NOT erased WINDOW kept AS (ORDER BY id)
 ) WHERE before = 'model' AND driver != 'model' AND same_drive
 """
-_SESSION_JSON, _DRIVE_JSON = TypeAdapter(SessionInfo), TypeAdapter(DriveInfo)
-
-
-def require_format(path: Path, version: object, supported: int) -> None:
-    if version != supported:
-        raise InputError(
-            f"{path} has format version {version}, but this drivecl reads {supported}. Upgrade drivecl."
-        )
-
-
-class SessionWriter:
-    """Appends to a new session. What was added survives an error or Ctrl-C, marked as unfinished."""
-
-    def __init__(self, path: Path, info: SessionInfo) -> None:
-        self.info = info
-        self.skipped: Counter[str] = Counter()
-        self.events: Counter[str] = Counter()
-        self.frame_count = self._drive_count = 0
-        self._path = path
-        with closing(sqlite3.connect(path)) as database, database:
-            database.executescript(_SCHEMA)
-            database.execute("INSERT INTO session VALUES (?)", [_SESSION_JSON.dump_json(info).decode()])
-
-    def move_to(self, path: Path) -> None:
-        """Give the still empty session its final name, so that a killed recording is found there."""
-        self._path = self._path.rename(path)
-
-    def __enter__(self) -> Self:
-        self._database = sqlite3.connect(self._path)
-        self._committed_at_s = time.monotonic()
-        return self
-
-    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        info = replace(
-            self.info, skipped=dict(self.skipped), events=dict(self.events), finished=error_type is None
-        )
-        with closing(self._database), self._database:
-            # An interrupt may have come between an image and its frame.
-            self._database.execute("DELETE FROM images WHERE id >= (SELECT count(*) FROM frames)")
-            self._database.execute("UPDATE session SET info = ?", [_SESSION_JSON.dump_json(info).decode()])
-
-    def add_drive(self, drive: DriveInfo) -> int:
-        row = self._drive_count, _DRIVE_JSON.dump_json(drive).decode()
-        self._database.execute("INSERT INTO drives VALUES (?, ?)", row)
-        self._drive_count += 1
-        return self._drive_count - 1
-
-    def add_frame(self, frame: Frame, encoded: bytes) -> int:
-        self._database.execute("INSERT INTO images VALUES (?, ?)", (self.frame_count, encoded))
-        self._database.execute(
-            f"INSERT INTO frames VALUES (?{', ?' * len(frame)})", (self.frame_count, *frame)
-        )
-        if time.monotonic() - self._committed_at_s > _COMMIT_EVERY_S:
-            self.commit()
-        self.frame_count += 1
-        return self.frame_count - 1
-
-    def set_labels(self, labels: Mapping[int, float | None]) -> None:
-        rows = ((label, position) for position, label in labels.items())
-        self._database.executemany("UPDATE frames SET label = ? WHERE id = ?", rows)
-
-    def set_erased(self, positions: Iterable[int], erased: bool) -> None:
-        """An erased frame stays in the file, and nothing learns from it or is scored on it."""
-        rows = ((erased, position) for position in positions)
-        self._database.executemany("UPDATE frames SET erased = ? WHERE id = ?", rows)
-
-    def commit(self) -> None:
-        self._database.commit()
-        self._committed_at_s = time.monotonic()
+SESSION_JSON, DRIVE_JSON = TypeAdapter(SessionInfo), TypeAdapter(DriveInfo)
 
 
 class Session:
@@ -123,19 +44,23 @@ class Session:
 
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
-        with self._reading() as database:
-            (version,) = database.execute("PRAGMA user_version").fetchone()
+        with self._connected() as database:
+            version, pages, page_bytes = (
+                database.execute(f"PRAGMA {fact}").fetchone()[0]
+                for fact in ("user_version", "page_count", "page_size")
+            )
             if version:
                 require_format(path, version, FORMAT_VERSION)
-            self.info = _SESSION_JSON.validate_json(
-                database.execute("SELECT info FROM session").fetchone()[0]
-            )
+            # SQLite would fill a torn last page with zeros.
+            if path.stat().st_size < pages * page_bytes:
+                raise sqlite3.DatabaseError("it is cut short")
+            self.info = SESSION_JSON.validate_json(database.execute("SELECT info FROM session").fetchone()[0])
 
     @cached_property
     def drives(self) -> list[DriveInfo]:
         with self._reading() as database:
             return [
-                _DRIVE_JSON.validate_json(row[0])
+                DRIVE_JSON.validate_json(row[0])
                 for row in database.execute("SELECT info FROM drives ORDER BY id")
             ]
 
@@ -186,14 +111,38 @@ class Session:
                 *fields, encoded = database.execute(query, [int(position)]).fetchone()
                 yield Frame(*fields), encoded
 
+    def frames(self) -> list[Frame]:
+        with self._reading() as database:
+            rows = database.execute(f"SELECT {', '.join(Frame._fields)} FROM frames ORDER BY id")
+            return [Frame(*row) for row in rows]
+
     def images(self, positions: Iterable[int] | Indices) -> Pixels:
-        return np.stack([decode(encoded) for _, encoded in self.read(positions)])
+        return np.stack([self.decoded(encoded) for _, encoded in self.read(positions)])
+
+    def decoded(self, encoded: bytes) -> Pixels:
+        try:
+            return decode(encoded)
+        except (OSError, SyntaxError) as error:
+            raise InputError(f"An image in the session {self.path} is damaged. {IF_DAMAGED}") from error
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
+        gone = InputError(f"The session {self.path} was removed or replaced while this command used it.")
+        if not self.path.exists():
+            raise gone
+        with self._connected() as database:
+            if self.info.uid not in database.execute("SELECT info FROM session").fetchone()[0]:
+                raise gone
+            yield database
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
         # Not read-only: after a kill, SQLite has to roll back the last unfinished commit.
+        # Not Path.as_uri, whose form for a Windows network drive SQLite refuses.
+        uri = f"file:{quote(os.fsencode(self.path), safe='')}?mode=rw"
         try:
-            with closing(sqlite3.connect(f"{self.path.resolve().as_uri()}?mode=rw", uri=True)) as database:
+            with closing(sqlite3.connect(uri, BUSY_TIMEOUT_S, uri=True)) as database:
                 yield database
         except (sqlite3.DatabaseError, ValidationError) as error:
-            raise InputError(f"Cannot read the session {self.path}: {error}") from error
+            cause = "its description is damaged" if isinstance(error, ValidationError) else error
+            raise InputError(f"Cannot read the session {self.path}: {cause}. {IF_DAMAGED}") from error

@@ -2,23 +2,23 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from drivecl.errors import InputError
 from drivecl.progress import notice
 from drivecl.store.cache import Cache
 from drivecl.store.model import Model, SessionNote
 from drivecl.store.records import SessionInfo
-from drivecl.store.session import Session, SessionWriter
+from drivecl.store.session import Session
+from drivecl.store.session_writer import SessionWriter
+from drivecl.store.staging import Staging, sync
 
 DEFAULT_ROOT = Path("workspace")
 
 _NAME = re.compile(r"\w(?:[\w.-]{0,58}\w)?")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _SESSION_SUFFIX = ".sqlite"
 
 
@@ -27,6 +27,8 @@ def _checked(name: str) -> str:
         raise InputError(
             f"{name!r} cannot be a name. Use up to 60 letters, digits or '_', with '-' or '.' inside."
         )
+    if os.name == "nt" and _WINDOWS_DEVICE.fullmatch(name):
+        raise InputError(f"{name!r} cannot be a name on Windows, which keeps it for a device.")
     return name
 
 
@@ -34,14 +36,17 @@ class Workspace:
     """Sessions and models share one set of names."""
 
     def __init__(self, root: Path) -> None:
-        if root.exists() and not root.is_dir():
-            raise InputError(f"The workspace {root} is a file. Give -w a folder.")
+        root = root.expanduser()  # which Windows shells leave undone
+        for path in (root, *root.parents):
+            if path.exists() and not path.is_dir():
+                raise InputError(f"{path} is a file. Give -w a folder.")
         self.root = root
         self.cache = Cache(root / "cache")
         self.data = root / "data"
         self.generators = root / "generators"
         self.reports = root / "reports"
         self.scenarios = root / "scenarios"
+        self.staging = Staging(root / "staging")
         self.studies = root / "studies"
 
     def session_names(self) -> list[str]:
@@ -89,80 +94,93 @@ class Workspace:
                 f"{name!r} already exists in {self.root}. Choose another name, or remove it first."
             )
 
+    def require_writable(self) -> None:
+        """For a command that would otherwise find out only after its work."""
+        with self.staging.folder("write.check", wait=True):
+            pass
+
+    def require_at_rest(self, session: Session) -> None:
+        if not session.info.finished:
+            with suppress(OSError), self.staging.lock(session.name):  # nobody records on a read-only disk
+                pass
+
     @contextmanager
-    def new_session(
-        self, name: str, info: SessionInfo, *, keep_partial: bool = False
-    ) -> Iterator[SessionWriter]:
-        """With `keep_partial`, the session is in place from the start, and stays if it got any frames."""
-        with self.staging(name) as folder:
+    def new_session(self, name: str, info: SessionInfo) -> Iterator[SessionWriter]:
+        with self.staging.folder(_checked(name)) as folder:
             self.require_free(name)
-            staged, final = folder / "session", self._session_path(name)
-            final.parent.mkdir(exist_ok=True)
-            writer = SessionWriter(staged, info)
-            if keep_partial:
-                writer.move_to(final)
+            with SessionWriter(folder / "session", info) as writer:
+                yield writer
+            (folder / "session").rename(self._vacated(name))
+
+    @contextmanager
+    def new_recording(self, name: str, info: SessionInfo) -> Iterator[SessionWriter]:
+        """A session that is in place from the start, and stays there if it gets any frames."""
+        with self.staging.folder(_checked(name)) as folder:
+            if self.is_abandoned(name):
+                self._session_path(name).unlink()
+            self.require_free(name)
+            writer = SessionWriter(folder / "session", info)
+            writer.move_to(self._vacated(name))
             try:
                 with writer:
                     yield writer
             except BaseException:
-                if keep_partial and writer.frame_count:
-                    notice(f"Kept {name}, marked as unfinished, with {writer.frame_count:,} images.")
-                elif keep_partial:
-                    final.unlink()
+                if kept := len(self.session(name).index):
+                    notice(f"Kept {name}, marked as unfinished, with {kept:,} images.")
+                else:
+                    self._session_path(name).unlink()
                 raise
-            if not keep_partial:
-                staged.rename(final)
+
+    @contextmanager
+    def repeated_session(self, name: str, info: SessionInfo) -> Iterator[SessionWriter]:
+        """A session that takes an unfinished one's place, once it is whole and has all of its frames."""
+        with self.staging.folder(_checked(name)) as folder:
+            if self.session(name).info.finished:  # by the command that held the lock
+                self.require_free(name)
+            earlier = self.session(name).frames()
+            with SessionWriter(folder / "session", info) as writer:
+                yield writer
+            if Session(folder / "session", name).frames()[: len(earlier)] != earlier:
+                raise InputError(
+                    f"The unfinished {name!r} has other frames than this run, so it was left as it is. "
+                    "Choose another name, or remove it first."
+                )
+            (folder / "session").replace(self._vacated(name))
+
+    def is_abandoned(self, name: str) -> bool:
+        """Whether it is a recording that was killed before its first frame."""
+        session = self.session(name) if self.is_session(name) else None
+        return bool(session and not session.info.finished and not len(session.index))
 
     @contextmanager
     def new_model(self, name: str) -> Iterator[tuple[Path, Path]]:
         """Yield the folder to fill, and a scratch folder that is discarded."""
-        with self.staging(name) as scratch:
+        with self.staging.folder(_checked(name)) as scratch:
             self.require_free(name)
             folder, final = scratch / "model", self._model_path(name)
+            final.parent.mkdir(exist_ok=True)
             folder.mkdir()
             yield folder, scratch
             for path in folder.iterdir():
-                _sync(path)
-            final.parent.mkdir(exist_ok=True)
+                sync(path)
             folder.rename(final)
 
     def remove(self, name: str) -> None:
         self.require_item(name)
-        with self.staging(name) as folder:
+        with self.staging.place(name) as doomed:
             self.contact_sheet(name).unlink(missing_ok=True)
             if self.is_model(name):
-                self._model_path(name).rename(folder / "model")
-                return
-            path = self._session_path(name)
-            path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
-            path.unlink()
+                self._model_path(name).rename(doomed)
+            else:
+                self._session_path(name).unlink()
+                self._vacated(name)
 
-    @contextmanager
-    def new_file(self, path: Path) -> Iterator[Path]:
-        """Yield a path to write, which then replaces `path` in one step. Never for items."""
-        with self.staging(f"{path.stem[:32]}.file", wait=True) as folder:
-            yield folder / path.name
-            _sync(folder / path.name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            (folder / path.name).replace(path)
-
-    @contextmanager
-    def staging(self, name: str, *, wait: bool = False) -> Iterator[Path]:
-        """An empty folder, held by one process at a time. What a killed one left there is cleared."""
-        folder = self.root / "staging" / f"{_checked(name)}.part"
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder.with_suffix(".lock"))
-        try:
-            lock.acquire(blocking=wait)
-        except Timeout:
-            raise InputError(f"Another drivecl command is writing {name!r}. Wait for it to end.") from None
-        try:
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
-            lock.release()
+    def _vacated(self, name: str) -> Path:
+        """A session's path, without the journal of an earlier one, which SQLite would play into the next."""
+        path = self._session_path(name)
+        path.parent.mkdir(exist_ok=True)
+        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+        return path
 
     def _session_path(self, name: str) -> Path:
         return self.root / "sessions" / f"{_checked(name)}{_SESSION_SUFFIX}"
@@ -174,8 +192,3 @@ class Workspace:
         return InputError(
             f"No {kind} is named {name!r} in {self.root}. It holds: {', '.join(known) or 'none'}."
         )
-
-
-def _sync(path: Path) -> None:
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())

@@ -11,10 +11,11 @@ from drivecl.errors import InputError
 from drivecl.learning.cyclegan import CycleGan
 from drivecl.learning.structure import keeps_structure
 from drivecl.progress import notice, progress_bar
-from drivecl.store.images import decode, encode
+from drivecl.store.images import encode
 from drivecl.store.model import SessionNote
 from drivecl.store.records import Kind, SessionInfo
-from drivecl.store.session import Session, SessionWriter
+from drivecl.store.session import Session
+from drivecl.store.session_writer import SessionWriter
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.inputs import open_sessions
 from drivecl.workflows.settings import AugmentConfig
@@ -88,7 +89,7 @@ def _write_batch(
 ) -> None:
     """A copy keeps its original's label and split."""
     frames, encoded = zip(*session.read(positions), strict=True)
-    originals = np.stack([decode(image) for image in encoded])
+    originals = np.stack([session.decoded(image) for image in encoded])
     for position, frame, original, generated in zip(
         positions.tolist(), frames, originals, gan.translate(originals), strict=True
     ):

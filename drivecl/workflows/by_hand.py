@@ -1,12 +1,12 @@
 """`record` and `capture` with `driver=human`."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 
 from drivecl.errors import InputError
 from drivecl.sim.simulator import Pilot
-from drivecl.store.records import Kind, SessionInfo
 from drivecl.store.session import Session
+from drivecl.store.session_writer import SessionWriter
 from drivecl.store.workspace import Workspace
 from drivecl.window.window import Window
 from drivecl.workflows.cockpit import Cockpit
@@ -14,9 +14,11 @@ from drivecl.workflows.recorder import recording
 from drivecl.workflows.settings import CaptureConfig, RecordConfig, Recording
 from drivecl.world.course import DrivePlan
 
+_NewSession = AbstractContextManager[SessionWriter]
 
-def record_by_hand(workspace: Workspace, name: str, info: SessionInfo, config: RecordConfig) -> Session:
-    with _cockpit(workspace, name, info, config) as cockpit:
+
+def record_by_hand(workspace: Workspace, name: str, session: _NewSession, config: RecordConfig) -> Session:
+    with _cockpit(name, session, config) as cockpit:
         for number, plan in enumerate(config.plans(), 1):
             cockpit.drive(
                 plan, f"Road {number} of {config.drives}", f"Keep to the {plan.lane} lane while it is open"
@@ -27,10 +29,10 @@ def record_by_hand(workspace: Workspace, name: str, info: SessionInfo, config: R
 
 
 def capture_by_hand(
-    workspace: Workspace, name: str, info: SessionInfo, config: CaptureConfig, pilot: Pilot
+    workspace: Workspace, name: str, session: _NewSession, config: CaptureConfig, pilot: Pilot
 ) -> Session:
     corrected: list[DrivePlan] = []
-    with _cockpit(workspace, name, info, config) as cockpit:
+    with _cockpit(name, session, config) as cockpit:
         for plan in config.takeover_plans():
             title = f"Takeover {len(corrected) + 1} of {config.takeovers}"
             if cockpit.drive(plan, title, "The model drives. Steer to take over", pilot):
@@ -45,10 +47,10 @@ def capture_by_hand(
 
 
 @contextmanager
-def _cockpit(workspace: Workspace, name: str, info: SessionInfo, config: Recording) -> Iterator[Cockpit]:
+def _cockpit(name: str, session: _NewSession, config: Recording) -> Iterator[Cockpit]:
     window = Window(f"drivecl: {name}", config.window_px, "driver=expert, the scripted driver, needs none.")
-    with closing(window), recording(workspace, name, info, config, keep_partial=True) as recorder:
-        labels = "path" if info.kind == Kind.CORRECTION else "steering"
+    with closing(window), recording(session, config) as recorder:
+        labels = "path" if isinstance(config, CaptureConfig) else "steering"
         yield Cockpit(window, recorder, config.human, labels)
 
 

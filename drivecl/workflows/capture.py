@@ -12,7 +12,14 @@ from drivecl.sim.simulator import Simulator
 from drivecl.store.records import Kind, SessionInfo
 from drivecl.store.session import Session
 from drivecl.store.workspace import Workspace
-from drivecl.workflows.recorder import MODEL_WAS_STEERING, Recorder, camera_of, recording, simulated_rig
+from drivecl.workflows.recorder import (
+    MODEL_WAS_STEERING,
+    Recorder,
+    camera_of,
+    recording,
+    session_for,
+    simulated_rig,
+)
 from drivecl.workflows.settings import CaptureConfig
 from drivecl.world.course import DrivePlan
 from drivecl.world.vehicle import FULL_LOCK_DEG, STEPS_PER_S
@@ -32,17 +39,17 @@ class _Stint(NamedTuple):
 def capture(
     workspace: Workspace, model_name: str, name: str, config: CaptureConfig, *, keep_partial: bool = True
 ) -> Session:
-    workspace.require_free(name)
     model = workspace.model(model_name)
     rig, network = simulated_rig(camera_of(model)), PilotNet.load(model)
     if note := other_simulator_note(model.name, model.info.simulators, config.sim.name):
         notice(note, style="yellow")
-    info = SessionInfo(Kind.CORRECTION, rig, STEPS_PER_S, asdict(config))
+    info = SessionInfo(Kind.CORRECTION, rig, STEPS_PER_S, {**asdict(config), "model": model.info.uid})
+    session = session_for(workspace, name, info, keep_partial=keep_partial)
     if config.driver == "human":
         from drivecl.workflows.by_hand import capture_by_hand
 
-        return capture_by_hand(workspace, name, info, config, network.predict)
-    with recording(workspace, name, info, config, keep_partial=keep_partial) as recorder:
+        return capture_by_hand(workspace, name, session, config, network.predict)
+    with recording(session, config) as recorder:
         for stint in _find_stints(recorder.simulator, network, config):
             _record_stint(_start(recorder.simulator, stint.plan), stint.model_steering, recorder)
     return workspace.session(name)

@@ -46,9 +46,9 @@ def cluster(address: str, workspace: Workspace) -> Iterator[Executor]:
         raise DriveclError(
             f"No Dask scheduler answers at {address}. Start it, or drop cluster.address."
         ) from error
-    (staging := workspace.root / "staging").mkdir(parents=True, exist_ok=True)
+    workspace.require_writable()
     # Only a worker that shares this very workspace sees the marker.
-    with closing(client), TemporaryDirectory(dir=staging) as marker:
+    with closing(client), TemporaryDirectory(dir=workspace.staging.root) as marker:
         if not client.nthreads():
             notice(
                 f"The scheduler at {address} has no workers yet. The jobs will wait for one.", style="yellow"

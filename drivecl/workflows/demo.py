@@ -3,7 +3,6 @@
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from drivecl.errors import InputError
 from drivecl.metrics.fidelity import Fidelity
@@ -18,8 +17,10 @@ from drivecl.workflows.evaluate import compare
 from drivecl.workflows.fidelity import measure_fidelity
 from drivecl.workflows.record import record
 from drivecl.workflows.recorder import camera_of
+from drivecl.workflows.retrain import retrain
 from drivecl.workflows.settings import DemoConfig
-from drivecl.workflows.train import retrain, train, translator_for
+from drivecl.workflows.train import train
+from drivecl.workflows.translator import translator_for
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class DemoResult:
 
 def demo(workspace: Workspace, config: DemoConfig, command: str, executor: Executor) -> DemoResult:
     done = _finished_steps(workspace, config)
+    workspace.require_writable()
 
     def due(name: str, number: int, title: str) -> bool:
         notice(f"{number}/5 {title}{f' (keeping {name})' if name in done else ''}", style="bold")
@@ -62,8 +64,7 @@ def demo(workspace: Workspace, config: DemoConfig, command: str, executor: Execu
     ]
     report = workspace.reports.resolve() / "demo.html"
     page = driving_report(comparison, Recipe(command, asdict(config)), config.clips, {}, fidelities)
-    with workspace.new_file(report) as staged:
-        staged.write_text(page, encoding="utf-8")
+    workspace.staging.write(report, page.encode())
     return DemoResult(comparison, fidelities, report, _animation(workspace, comparison))
 
 
@@ -72,8 +73,7 @@ def _animation(workspace: Workspace, comparison: Comparison) -> Path | None:
     for old, new in zip(comparison.old.outcomes, comparison.new.outcomes, strict=True):
         if old.failed and not new.failed:
             path = workspace.reports.resolve() / "demo.gif"
-            with workspace.new_file(path) as staged:
-                staged.write_bytes(gif(clip_frames((old, new), ("base", "fixed"))))
+            workspace.staging.write(path, gif(clip_frames((old, new), ("base", "fixed"))))
             return path
     return None
 
@@ -86,32 +86,24 @@ def _finished_steps(workspace: Workspace, config: DemoConfig) -> list[str]:
         "correction": config.capturing(),
         "fixed": config.retraining(),
     }
-    done: list[str] = []
+    uids: dict[str, str] = {}
     for position, (name, settings) in enumerate(steps.items()):
         if workspace.is_model(name):
             model = workspace.model(name).info
-            same = _same(model.config, settings) and all(workspace.find(note) for note in model.sessions)
+            made_of = [
+                uid for step in model.lineage for uid in (*(note.uid for note in step.sessions), step.uid)
+            ]
+            uid, same = model.uid, model.config == asdict(settings) and made_of[:-1] == list(uids.values())
         elif workspace.is_session(name):
             session = workspace.session(name).info
-            same = _same(session.config, settings) and session.finished
+            of_base = {"model": uids.get("base")} if "model" in session.config else {}
+            uid, same = session.uid, session.config == asdict(settings) | of_base and session.finished
         else:
             continue
-        if not same or len(done) < position:
+        if not same or len(uids) < position:
             raise InputError(
                 f"{name!r} in {workspace.root} was not made by a demo with these settings. "
                 "Remove it, or give the demo a folder of its own with -w."
             )
-        done.append(name)
-    return done
-
-
-def _same(stored: dict[str, Any], settings: Any) -> bool:
-    """A setting that the stored config does not name is at its default."""
-    return _overlaid(asdict(type(settings)()), stored) == asdict(settings)
-
-
-def _overlaid(defaults: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
-    return defaults | {
-        key: _overlaid(defaults.get(key, {}), value) if isinstance(value, dict) else value
-        for key, value in values.items()
-    }
+        uids[name] = uid
+    return list(uids)

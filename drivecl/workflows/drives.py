@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from drivecl.fingerprint import code_fingerprint
+from drivecl.fingerprint import code_fingerprint, digest
 from drivecl.jobs import as_they_end
 from drivecl.learning.hardware import device
 from drivecl.learning.pilotnet import PilotNet
@@ -24,7 +24,7 @@ from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.drive import Drive
 from drivecl.sim.simulator import Pilot, Simulator
 from drivecl.store.cache import Cache
-from drivecl.store.model import WEIGHTS_FILE, Model
+from drivecl.store.model import Model
 from drivecl.workflows.drive_log import DriveLog
 from drivecl.workflows.executors import stop_if_abandoned
 from drivecl.workflows.recorder import camera_of
@@ -41,12 +41,12 @@ def cached_drives(
 ) -> list[Outcome]:
     """In the built-in simulator, where the same weights, roads and code give the same drives."""
     size, batches = _GPU_DRIVES_PER_JOB if device().type == "cuda" else _CPU_DRIVES_PER_JOB, {}
-    weights = hashlib.sha256((model.folder / WEIGHTS_FILE).read_bytes()).hexdigest()
+    weights = hashlib.sha256(model.weights().read_bytes()).hexdigest()
     for _, alike in groupby(plans, lambda plan: plan.scenario):
         own = list(alike)
         for batch in (own[start : start + size] for start in range(0, len(own), size)):
-            ingredients = code_fingerprint(), torch.__version__, device(), weights, model.info.rig, batch
-            batches[hashlib.sha256(repr(ingredients).encode()).hexdigest()[:32]] = batch
+            ingredients = code_fingerprint(), torch.__version__, device().type, weights, model.info.rig, batch
+            batches[digest(*ingredients)] = batch
 
     driven = {key: _unpacked(arrays, batch) for key, batch in batches.items() if (arrays := cache.get(key))}
     jobs = {key: partial(drive_job, model, batch) for key, batch in batches.items() if key not in driven}

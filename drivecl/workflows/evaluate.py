@@ -61,7 +61,9 @@ def compare(
 def _evaluate_together(
     workspace: Workspace, models: Sequence[Model], config: EvaluateConfig, executor: Executor
 ) -> list[Evaluation]:
-    entrants = [(camera_of(model), model, PilotNet.load(model)) for model in models]
+    for model in models:  # the second is refused before the first has driven
+        camera_of(model)
+        model.weights()
     plans, evaluations = _plans(models, config), []
     if config.sim.name == "builtin":
         return [
@@ -69,10 +71,10 @@ def _evaluate_together(
             for model in models
         ]
     # Models with one camera share a simulator, so that Unity's Play button is pressed once.
-    for camera, sharing in groupby(entrants, key=lambda entrant: entrant[0]):
+    for camera, sharing in groupby(models, camera_of):
         with closing(open_simulator(config.sim, camera)) as simulator:
-            for _, model, network in sharing:
-                outcomes = _drive_shown(simulator, network.predict, plans, model)
+            for model in sharing:
+                outcomes = _drive_shown(simulator, PilotNet.load(model).predict, plans, model)
                 evaluations.append(Evaluation(model, simulator.name, outcomes))
     return evaluations
 

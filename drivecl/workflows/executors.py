@@ -7,14 +7,24 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 from contextlib import contextmanager
 
 import cv2
 import torch
 
 from drivecl.allocator import keep_freed_memory
+from drivecl.ctrl_c import hidden_from_children
+from drivecl.errors import DriveclError
+from drivecl.jobs import Arguments, Product
 from drivecl.progress import console
 
 _this_thread = threading.local()
@@ -38,13 +48,25 @@ def stop_if_abandoned() -> None:
         raise CancelledError
 
 
+class _Processes(ProcessPoolExecutor):
+    def submit(
+        self, job: Callable[Arguments, Product], /, *arguments: Arguments.args, **keywords: Arguments.kwargs
+    ) -> Future[Product]:
+        with hidden_from_children():  # a job may start a worker
+            return super().submit(job, *arguments, **keywords)
+
+
 @contextmanager
 def processes(count: int | None = None) -> Iterator[Executor]:
     """An error or Ctrl-C stops them at once. What they had finished is already stored."""
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _begin_process) as executor:
+    with _Processes(count, multiprocessing.get_context("spawn"), _begin_process) as executor:
         try:
             yield executor
+        except BrokenExecutor as error:
+            raise DriveclError(
+                "A worker process was ended, perhaps for lack of memory. What was finished is kept."
+            ) from error
         except BaseException:
             for worker in set(multiprocessing.active_children()) - others:
                 worker.kill()

@@ -1,5 +1,6 @@
 """`export`: write a model as ONNX, once ONNX Runtime has been seen to steer as torch does."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -7,14 +8,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 
 from drivecl.arrays import Pixels
 from drivecl.errors import DriveclError, InputError
 from drivecl.learning.onnx_graph import INPUT, onnx_model
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.store.model import Model
+from drivecl.store.staging import sync
 from drivecl.store.workspace import Workspace
+
+# ONNX Runtime reports to Microsoft unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
 
 TOLERANCE = 1e-4  # in steering units, or as a share of the steering where that is over 1
 
@@ -52,6 +58,7 @@ def export(workspace: Workspace, name: str, path: Path) -> Export:
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".drivecl-") as folder:
         staged = Path(folder) / "model"
         staged.write_bytes(encoded)
+        sync(staged)
         staged.rename(path)
     return exported
 

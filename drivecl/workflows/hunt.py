@@ -1,15 +1,12 @@
-"""`hunt`: search scenario settings for a model's failures, and save each group of them as a file."""
+"""`hunt`: search scenario settings for a model's failures."""
 
-import hashlib
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
@@ -23,10 +20,10 @@ from drivecl.selection.surrogate import most_promising
 from drivecl.sim.camera import Camera
 from drivecl.sim.simulator import open_simulator
 from drivecl.store.model import Model
-from drivecl.store.scenario_file import ScenarioFile, scenario_file_text
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.drives import drive_all, drive_job
 from drivecl.workflows.evaluate import scenarios_met
+from drivecl.workflows.hunt_groups import Group, saved_groups
 from drivecl.workflows.recorder import camera_of
 from drivecl.workflows.settings import HuntConfig
 from drivecl.world.corner_cases import BEND, CORNER_CASES
@@ -39,20 +36,7 @@ _DRIVES_PER_ROUND = 14
 _DRIVES_PER_JOB = 7
 _CANDIDATES_PER_ROUND = 1000
 _FAILURE_STRAIN = 1.5  # a drive that passes has at most 1
-_SIGNED_SETTINGS = ("side", BEND)
 _SETTINGS = list(dict.fromkeys(name for case in CORNER_CASES for name in Scenario(case).settings))
-_MARGIN_SHARE = 0.05  # of a setting's searched range, added around a group's failures
-
-
-@dataclass(frozen=True)
-class Group:
-    """Failures in one scenario, weather, lane and direction. `drives` counts all that its file covers."""
-
-    file: ScenarioFile
-    path: Path
-    failures: int
-    drives: int
-    event: str
 
 
 @dataclass(frozen=True)
@@ -65,6 +49,7 @@ class Hunt:
 def hunt(workspace: Workspace, name: str, config: HuntConfig, executor: Executor = IN_TURN) -> Hunt:
     model = workspace.model(name)
     camera = camera_of(model)
+    workspace.require_writable()
     scenarios = [config.scenario] if config.scenario else scenarios_met([model])
     spaces = {scenario.name: _space(scenario) for scenario in scenarios}
     rng = np.random.default_rng(config.seed)
@@ -86,7 +71,7 @@ def hunt(workspace: Workspace, name: str, config: HuntConfig, executor: Executor
             advance(count)
             outcomes += driven
             strains += map(_strain, driven)
-    return Hunt(name, outcomes, _saved_groups(workspace, name, outcomes, spaces))
+    return Hunt(name, outcomes, saved_groups(workspace, name, outcomes, spaces))
 
 
 @contextmanager
@@ -151,51 +136,3 @@ def _strain(outcome: Outcome) -> float:
     course = build_course(outcome.plan)
     path_m = [path_offset_m(course, station_m) for station_m in outcome.stations_m.tolist()]
     return min(1.0, float(np.abs(outcome.offsets_m - path_m).max()) / LANE_TOLERANCE_M)
-
-
-def _saved_groups(
-    workspace: Workspace, model_name: str, outcomes: Sequence[Outcome], spaces: dict[str, Scenario]
-) -> list[Group]:
-    alike: dict[object, list[Outcome]] = {}
-    for outcome in outcomes:
-        plan, ranges = outcome.plan, outcome.plan.scenario.ranges
-        directions = tuple(ranges[name][0] < 0 for name in _SIGNED_SETTINGS if name in ranges)
-        alike.setdefault((plan.scenario.name, plan.weather, plan.lane, directions), []).append(outcome)
-    groups = []
-    for drives in alike.values():
-        if failed := [drive for drive in drives if drive.failed]:
-            plan = failed[0].plan
-            scenario = _around([drive.plan.scenario for drive in failed], spaces[plan.scenario.name])
-            file = ScenarioFile(scenario, [plan.weather], [plan.lane])
-            covered = sum(_covers(scenario, drive.plan.scenario) for drive in drives)
-            ((event, _),) = Counter(drive.disengagements[0].event for drive in failed).most_common(1)
-            comment = f"{model_name} failed {len(failed)} of {covered} such drives, most often: {event}."
-            groups.append(Group(file, _save(workspace, file, comment), len(failed), covered, event))
-    return sorted(groups, key=lambda group: -group.failures)
-
-
-def _around(failures: Sequence[Scenario], space: Scenario) -> Scenario:
-    ranges = {}
-    for name, (low, high) in space.ranges.items():
-        values = [failure.ranges[name][0] for failure in failures]
-        margin = 0 if name == "side" else _MARGIN_SHARE * (high - low)
-        ranges[name] = [
-            max(low, math.floor(100 * (min(values) - margin)) / 100),
-            min(high, math.ceil(100 * (max(values) + margin)) / 100),
-        ]
-    return replace(space, ranges=ranges)
-
-
-def _covers(scenario: Scenario, drive: Scenario) -> bool:
-    return all(low <= drive.ranges[name][0] <= high for name, (low, high) in scenario.ranges.items())
-
-
-def _save(workspace: Workspace, file: ScenarioFile, comment: str) -> Path:
-    """The name follows from the text, and a file that is there, perhaps edited since, is left alone."""
-    text = scenario_file_text(file, comment)
-    digest = hashlib.sha256(text.encode()).hexdigest()[:6]
-    path = workspace.scenarios / f"{file.scenario.name}-{file.weathers[0]}-{file.lanes[0]}-{digest}.yaml"
-    if not path.exists():
-        with workspace.new_file(path) as staged:
-            staged.write_text(text, encoding="utf-8")
-    return path

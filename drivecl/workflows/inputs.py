@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from drivecl.errors import InputError
+from drivecl.progress import notice
 from drivecl.store.model import Model
 from drivecl.store.session import Session
 from drivecl.store.workspace import Workspace
@@ -14,6 +17,7 @@ def open_sessions(workspace: Workspace, names: Sequence[str], model: Model | Non
     sessions = [workspace.session(name) for name in dict.fromkeys(names)]
     reference = model or sessions[0]
     for session in sessions:
+        workspace.require_at_rest(session)
         if not session.frame_count:
             raise InputError(f"{session.name} has no labelled frames.")
         if session.info.rig != reference.info.rig:
@@ -21,4 +25,20 @@ def open_sessions(workspace: Workspace, names: Sequence[str], model: Model | Non
                 f"{session.name} ({session.info.rig}) cannot be used with "
                 f"{reference.name} ({reference.info.rig})."
             )
+    return sessions
+
+
+def open_for_training(
+    workspace: Workspace, names: Sequence[str], parent: Model | None = None
+) -> list[Session]:
+    sessions = open_sessions(workspace, names, parent)
+    for session in sessions:
+        index = session.index[session.usable & session.index["train"]]
+        if len(np.unique(index["label"][index["centre"]])) < 2:
+            raise InputError(
+                f"The steering never changes in {session.name}, so there is nothing to learn from it."
+            )
+        if session.info.events:
+            events = ", ".join(session.info.events)
+            notice(f"The driving in {session.name} had undesirable events ({events}).", style="yellow")
     return sessions

@@ -55,15 +55,14 @@ def _score(model: Model, network: PilotNet, session: Session) -> OpenLoopScore:
         OpenLoopErrors(steering - rows["label"], _blocks(rows["drive"], rows["time_s"])),
         measure,
         sample=session.images([positions[len(positions) // 2]])[0],
-        bins=_bin_errors(rows["label"], steering, float(np.abs(all_labels).max())),
+        bins=_bin_errors(rows["label"], steering, all_labels),
         unit=session.info.rig.steering_unit,
     )
 
 
-def _bin_errors(labels: Floats, steering: Floats, reach: float) -> list[BinError]:
+def _bin_errors(labels: Floats, steering: Floats, all_labels: Floats) -> list[BinError]:
     """Most frames go straight, so a model that misses every bend can still have a small overall error."""
-    spanning = np.append(labels, reach)
-    bins, width = steering_bins(spanning, _BINS)[:-1], bin_width(spanning, _BINS)
+    bins, width = steering_bins(labels, _BINS, spanning=all_labels), bin_width(all_labels, _BINS)
     members = {number: bins == number for number in np.unique(bins).tolist()}
     return [
         BinError(

@@ -1,7 +1,7 @@
 """Write what a simulated car sees into a session, with side views that teach it to recover."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from drivecl.sim.simulator import Simulator, open_simulator
 from drivecl.store.images import encode
 from drivecl.store.model import Model
 from drivecl.store.records import DriveInfo, Frame, Kind, Rig, SessionInfo, Split, split_at
-from drivecl.store.session import SessionWriter
+from drivecl.store.session_writer import SessionWriter
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.settings import Recording
 from drivecl.world.vehicle import FULL_LOCK_DEG, STEP_S, STEPS_PER_S, Pose
@@ -113,12 +113,26 @@ class Recorder:
         return {"late": self._drive.view(right_m, turn_rad)} if abs(right_m) > _MIN_LATE_SHIFT_M else {}
 
 
+def session_for(
+    workspace: Workspace, name: str, info: SessionInfo, *, keep_partial: bool
+) -> AbstractContextManager[SessionWriter]:
+    """Refuse a name that is taken, before a window or Unity is started.
+
+    Scripted driving repeats itself, so the command that left a session unfinished can finish it.
+    """
+    if workspace.is_abandoned(name):
+        return workspace.new_recording(name, info)
+    if workspace.is_session(name) and info.config["driver"] == "expert":
+        earlier = workspace.session(name).info
+        if not earlier.finished and earlier.config == info.config:
+            return workspace.repeated_session(name, info)
+    workspace.require_free(name)
+    return workspace.new_recording(name, info) if keep_partial else workspace.new_session(name, info)
+
+
 @contextmanager
-def recording(
-    workspace: Workspace, name: str, info: SessionInfo, config: Recording, *, keep_partial: bool
-) -> Iterator[Recorder]:
-    with (
-        closing(open_simulator(config.sim, Camera(info.rig.width_px, info.rig.height_px))) as simulator,
-        workspace.new_session(name, info, keep_partial=keep_partial) as writer,
-    ):
-        yield Recorder(writer, simulator, config.side_views_every, np.random.default_rng(config.seed))
+def recording(session: AbstractContextManager[SessionWriter], config: Recording) -> Iterator[Recorder]:
+    with session as writer:
+        rig = writer.info.rig
+        with closing(open_simulator(config.sim, Camera(rig.width_px, rig.height_px))) as simulator:
+            yield Recorder(writer, simulator, config.side_views_every, np.random.default_rng(config.seed))

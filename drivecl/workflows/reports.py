@@ -1,7 +1,5 @@
 """Write reports and contact sheets into the workspace."""
 
-import hashlib
-import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -9,6 +7,7 @@ import numpy as np
 
 from drivecl.arrays import Pixels
 from drivecl.errors import DriveclError
+from drivecl.fingerprint import digest
 from drivecl.learning.settings import CycleGanSettings
 from drivecl.progress import notice
 from drivecl.report.contact_sheet import contact_sheet
@@ -22,19 +21,15 @@ def save_report(
     workspace: Workspace, models: Sequence[Model], recipe: Recipe, page: Callable[[Mapping[str, Pixels]], str]
 ) -> Path | None:
     """It replaces only a report of the very same models and settings."""
-    identity = json.dumps([[model.info.lineage[-1].uid for model in models], recipe.config], sort_keys=True)
+    identity = digest([model.info.uid for model in models], recipe.config)
     stem = "-vs-".join(model.name[:30] for model in models)
-    path = workspace.reports / f"{stem}-{hashlib.sha256(identity.encode()).hexdigest()[:6]}.html"
-    return _save(
-        workspace,
-        path,
-        lambda staged: staged.write_text(page(_generated_samples(workspace, models[-1])), encoding="utf-8"),
-    )
+    path = workspace.reports / f"{stem}-{identity[:6]}.html"
+    return _save(workspace, path, lambda: page(_generated_samples(workspace, models[-1])).encode())
 
 
 def _generated_samples(workspace: Workspace, model: Model) -> dict[str, Pixels]:
     """Two remembered frames of the last correction, in each weather that has a stored CycleGAN."""
-    from drivecl.workflows.train import translator_for
+    from drivecl.workflows.translator import translator_for
 
     memory, settings = model.memory(), model.info.config.get("cyclegan")
     if not (memory and settings):
@@ -51,14 +46,14 @@ def _generated_samples(workspace: Workspace, model: Model) -> dict[str, Pixels]:
 def save_contact_sheet(workspace: Workspace, name: str, session: Session) -> Path | None:
     if not session.usable.any():
         return None
-    return _save(workspace, workspace.contact_sheet(name), lambda staged: contact_sheet(session).save(staged))
+    return _save(workspace, workspace.contact_sheet(name), lambda: contact_sheet(session))
 
 
-def _save(workspace: Workspace, path: Path, write: Callable[[Path], object]) -> Path | None:
+def _save(workspace: Workspace, path: Path, make: Callable[[], bytes]) -> Path | None:
     """The scores are still given where nothing can be written, as in a read-only workspace."""
     try:
-        with workspace.new_file(path) as staged:
-            write(staged)
+        workspace.require_writable()
+        workspace.staging.write(path, make())
     except (OSError, DriveclError) as error:
         notice(f"{path.name} was not written: {error}", style="yellow")
         return None

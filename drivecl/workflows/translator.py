@@ -1,19 +1,19 @@
 """Find the CycleGAN between two weathers: a stored one, or one trained now and stored."""
 
-import hashlib
-import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from drivecl.arrays import Pixels
 from drivecl.errors import InputError
+from drivecl.fingerprint import digest
+from drivecl.learning.checkpoint import Checkpoint
 from drivecl.learning.cyclegan import FORMAT_VERSION, CycleGan, shrink, train_cyclegan
 from drivecl.learning.frames import trainable
 from drivecl.learning.settings import CycleGanSettings
-from drivecl.store.model import SessionNote
+from drivecl.store.model import Model, SessionNote
 from drivecl.store.session import Session
 from drivecl.store.workspace import Workspace
 
@@ -38,9 +38,14 @@ class WeatherTranslator:
 
     def between(self, session: Session, source: str, target: str) -> CycleGan:
         path, sides = self._find(session, source, target)
-        if not path.exists():
-            self._train(sides, path)
-        return CycleGan.load(path, self._settings.generator)
+        checkpoint = Checkpoint(self._workspace.cache, path.stem)
+        gan = self._workspace.staging.made_once(
+            path,
+            partial(CycleGan.load, generator=self._settings.generator),
+            lambda: self._trained(sides, checkpoint).as_bytes(),
+        )
+        checkpoint.discard()
+        return gan
 
     def has(self, session: Session, source: str, target: str) -> bool:
         return self._find(session, source, target)[0].exists()
@@ -62,18 +67,17 @@ class WeatherTranslator:
 
     def _path(self, uids_by_weather: dict[str, list[str]]) -> Path:
         data = [(weather, sorted(uids)) for weather, uids in uids_by_weather.items()]
-        key = json.dumps([FORMAT_VERSION, data, asdict(self._settings), self._seed], sort_keys=True)
-        return self._workspace.generators / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.safetensors"
+        key = digest(FORMAT_VERSION, data, self._settings, self._seed)[:24]
+        return self._workspace.generators / f"{key}.safetensors"
 
     def _at_hand(self, notes: list[SessionNote]) -> list[Session]:
         sessions = (self._workspace.find(note) or self._memory for note in notes)
         return list(dict.fromkeys(session for session in sessions if session))
 
-    def _train(self, sides: dict[str, list[Session]], path: Path) -> None:
+    def _trained(self, sides: dict[str, list[Session]], checkpoint: Checkpoint) -> CycleGan:
         source, target = (self._sample(weather, sessions) for weather, sessions in sides.items())
-        gan = train_cyclegan(source, target, self._settings, self._seed, f"CycleGAN {' to '.join(sides)}")
-        with self._workspace.new_file(path) as staged:
-            gan.save(staged)
+        description = f"CycleGAN {' to '.join(sides)}"
+        return train_cyclegan(source, target, self._settings, self._seed, description, checkpoint)
 
     def _sample(self, weather: str, sessions: list[Session]) -> Pixels:
         candidates = [
@@ -93,3 +97,12 @@ class WeatherTranslator:
 
 def _showing(weather: str, notes: Sequence[SessionNote]) -> list[SessionNote]:
     return [note for note in notes if weather in note.weathers]
+
+
+def translator_for(workspace: Workspace, model: Model, settings: CycleGanSettings) -> WeatherTranslator:
+    """A lineage's CycleGANs take its first seed, so that every retraining reuses them."""
+    like: list[SessionNote] = []
+    for training in model.info.lineage:
+        known = {weather for note in like for weather in note.weathers}
+        like += [note for note in training.sessions if set(note.weathers) - known]
+    return WeatherTranslator(workspace, like, settings, model.info.lineage[0].seed, model.memory())

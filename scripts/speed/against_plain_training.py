@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
 from drivecl.allocator import keep_freed_memory
+from drivecl.learning.checkpoint import Checkpoint
 from drivecl.learning.frames import FrameSet, trainable
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.learning.settings import TrainSettings
@@ -21,6 +23,7 @@ from drivecl.metrics.scores import score
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
 from drivecl.sim.simulator import Pilot
+from drivecl.store.cache import Cache
 from drivecl.store.images import decode
 from drivecl.store.session import Session
 from drivecl.store.workspace import Workspace
@@ -67,7 +70,8 @@ def by_drivecl(session: Session, settings: TrainSettings) -> Pilot:
     keep_freed_memory()
     frames = FrameSet([session])
     network = PilotNet(session.info.rig, float(frames.labels.std()))
-    fit(network, frames, settings, 0, "training")
+    with TemporaryDirectory() as folder:
+        fit(network, frames, settings, 0, "training", Checkpoint(Cache(Path(folder))))
     return network.predict
 
 

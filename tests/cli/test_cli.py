@@ -5,7 +5,7 @@ from importlib.resources import files
 import pytest
 
 from drivecl.cli.config import compose
-from drivecl.cli.main import run
+from drivecl.cli.dispatch import run
 from drivecl.learning.settings import GENERATORS, MEMORY_METHODS
 from drivecl.sim.settings import SIMULATORS
 from drivecl.workflows.settings import RecordConfig, RetrainConfig
@@ -115,7 +115,7 @@ def test_text_output(tiny_loop, capsys, command, expected):
 @pytest.mark.parametrize("command", ["list", "--help"])
 def test_list_and_help_load_neither_torch_nor_numba(tiny_loop, command):
     code = (
-        f"import sys; from drivecl.cli.main import run; status = run(['{command}']);"
+        f"import sys; from drivecl.cli.dispatch import run; status = run(['{command}']);"
         "sys.exit(status or 'torch' in sys.modules or 'numba' in sys.modules)"
     )
     default = tiny_loop.root.rename(tiny_loop.root.with_name("workspace"))

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 import torch
 
+from drivecl.learning.checkpoint import Checkpoint
 from drivecl.learning.cyclegan import CycleGan, shrink, train_cyclegan
 from drivecl.learning.gan_networks import MAX_LOG_GAIN, FieldGenerator
 from drivecl.learning.settings import GENERATORS, CycleGanSettings
 from drivecl.learning.structure import keeps_structure
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
+from drivecl.store.cache import Cache
 from drivecl.world.shapes import TRAFFIC_CONE
 
 
@@ -21,8 +23,15 @@ def test_each_generator_trains_keeps_any_frame_size_and_round_trips(generator, m
         "drivecl.learning.cyclegan.gpu_precision", lambda: torch.autocast("cpu", enabled=mixed)
     )
     frames = np.random.default_rng(0).integers(0, 256, (4, 41, 67, 3), np.uint8)
-    gan = train_cyclegan(frames, frames // 2, CycleGanSettings(generator, updates=3, batch_size=1), 0, "test")
-    gan.save(tmp_path / "gan")
+    gan = train_cyclegan(
+        frames,
+        frames // 2,
+        CycleGanSettings(generator, updates=3, batch_size=1),
+        0,
+        "test",
+        Checkpoint(Cache(tmp_path)),
+    )
+    (tmp_path / "gan").write_bytes(gan.as_bytes())
     translated = CycleGan.load(tmp_path / "gan", generator).translate(frames)
     assert translated.shape == frames.shape
     assert np.array_equal(translated, gan.translate(frames))
@@ -30,12 +39,14 @@ def test_each_generator_trains_keeps_any_frame_size_and_round_trips(generator, m
 
 
 @pytest.mark.parametrize("target", ["evening", "night"])
-def test_unpaired_frames_teach_it_a_weather(taper_view, target):
+def test_unpaired_frames_teach_it_a_weather(taper_view, target, tmp_path):
     day, other = (
         np.stack([taper_view(weather, number).frame for number in numbers])
         for weather, numbers in (("day", range(1, 25)), (target, range(25, 49)))
     )
-    gan = train_cyclegan(shrink(day, 64), shrink(other, 64), CycleGanSettings(), 0, "test")
+    gan = train_cyclegan(
+        shrink(day, 64), shrink(other, 64), CycleGanSettings(), 0, "test", Checkpoint(Cache(tmp_path))
+    )
     original, truth = taper_view("day").frame, taper_view(target).frame.astype(int)
     (generated,) = gan.translate(original[None])
     assert np.abs(generated - truth).mean() < np.abs(original - truth).mean() / 4

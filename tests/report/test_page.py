@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from drivecl.cli.main import run
+from drivecl.cli.dispatch import run
 from drivecl.metrics.estimates import Estimate
 from drivecl.metrics.verdict import closed_loop_verdict
 from drivecl.report.page import driving_report, study_report, telling_failures

@@ -15,9 +15,8 @@ RIG = Rig("test", 200, 66, 0, 0, "turns", None)
 
 
 def write(workspace, name, frames, *, error=None, keep_partial=False):
-    with workspace.new_session(
-        name, SessionInfo(Kind.IMPORT, RIG, 30, {}), keep_partial=keep_partial
-    ) as writer:
+    new = workspace.new_recording if keep_partial else workspace.new_session
+    with new(name, SessionInfo(Kind.IMPORT, RIG, 30, {})) as writer:
         writer.add_drive(DriveInfo("origin", "fog"))
         for number, frame in enumerate(frames):
             writer.add_frame(frame, bytes([number]))

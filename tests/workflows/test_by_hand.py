@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from drivecl.cli.main import run
+from drivecl.cli.dispatch import run
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.window.window import Window
 from drivecl.world.course import build_course

@@ -9,7 +9,7 @@ import torch
 
 from drivecl.learning.cyclegan import CycleGan
 from drivecl.learning.pilotnet import PilotNet
-from drivecl.workflows import train as train_workflow
+from drivecl.workflows import retrain as retrain_workflow
 
 QUICK = ("train.updates=3", "cyclegan.updates=3")
 
@@ -17,13 +17,13 @@ QUICK = ("train.updates=3", "cyclegan.updates=3")
 @pytest.fixture
 def trained_on(monkeypatch):
     """The names of the sessions that each training drew from."""
-    calls, fit = [], train_workflow.fit
+    calls, fit = [], retrain_workflow.fit
 
     def watched(network, frames, *arguments):
         calls.append([session.name for session in frames.sessions])
         fit(network, frames, *arguments)
 
-    monkeypatch.setattr(train_workflow, "fit", watched)
+    monkeypatch.setattr(retrain_workflow, "fit", watched)
     return calls
 
 
@@ -46,9 +46,9 @@ def test_retraining_needs_only_the_model_and_the_correction(tiny_loop, cli):
 def test_remembered_corrections_are_copied_again_at_the_next_retraining(tiny_loop, cli, monkeypatch):
     cli("retrain", "base", "fixed", "correction", *QUICK)
     cli("capture", "base", "second", "scenario=tunnel", "passes=0", "side_views_every=0")
-    monkeypatch.setattr(train_workflow, "_MAX_COPIES_PER_SESSION", 40)
+    monkeypatch.setattr(retrain_workflow, "_MAX_COPIES_PER_SESSION", 40)
     calls = []
-    monkeypatch.setattr(train_workflow, "fit", lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr(retrain_workflow, "fit", lambda *arguments: calls.append(arguments))
     cli("retrain", "fixed", "again", "second", *QUICK)
     ((_, frames, *_, replay),) = calls
     names = {tiny_loop.session(name).info.uid: name for name in ("normal", "correction", "second")}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from drivecl.cli.main import run
+from drivecl.cli.dispatch import run
 
 SHORT = "drives=2", "weather=[day,evening]", "scenario.length_m=60"
 

@@ -16,7 +16,8 @@ from drivecl.store.importing.pictures import row_images, usual_size_px
 from drivecl.store.importing.rows import NEW_DRIVE_GAP_S, Row, SortedRows, rate_hz, step_s
 from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.records import DriveInfo, Frame, Kind, Rig, SessionInfo, Split, split_at
-from drivecl.store.session import Session, SessionWriter
+from drivecl.store.session import Session
+from drivecl.store.session_writer import SessionWriter
 from drivecl.store.workspace import Workspace
 
 AUTOPILOT_WAS_STEERING = "the autopilot was steering"
@@ -38,7 +39,7 @@ def import_recording(workspace: Workspace, path: Path, name: str, config: Import
     skipped: Counter[str] = Counter()
     with (
         opened_recording(path) as recording,
-        workspace.staging(f"{name[:50]}.rows", wait=True) as scratch,
+        workspace.staging.folder(f"{name[:50]}.rows", wait=True) as scratch,
         # A car without a battery for its clock jumps in time, so a tub keeps its records' order.
         closing(SortedRows(scratch / "rows", by_time=recording.format != DONKEYCAR)) as rows,
     ):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
@@ -16,10 +16,12 @@ from drivecl.workflows.capture import capture
 from drivecl.workflows.drives import drive_job
 from drivecl.workflows.fidelity import render_copies
 from drivecl.workflows.record import record
+from drivecl.workflows.retrain import retrain
 from drivecl.workflows.settings import CaptureConfig, RecordConfig, RetrainConfig, TrainConfig
 from drivecl.workflows.studies.digest import digest
 from drivecl.workflows.studies.settings import METHODS, DrivingStudyConfig
-from drivecl.workflows.train import budget_for, retrain, save_with_memory, train, translator_for
+from drivecl.workflows.train import budget_for, save_with_memory, train
+from drivecl.workflows.translator import translator_for
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
 
@@ -105,12 +107,14 @@ class Bench:
         plans = plan_drives(Scenario(scenario), count, config.weather, LANES, config.roads, self.seed)
         key = digest(model_name, scenario, config.roads, until_failure)
         path = self.workspace.root / "drives" / f"{key}.json"
-        tallies = _TALLIES_JSON.validate_json(path.read_bytes()) if path.exists() else []
+        try:
+            tallies = _TALLIES_JSON.validate_json(path.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            tallies = []
         if len(tallies) < count:
             outcomes = drive_job(model, plans[len(tallies) :], until_failure=until_failure)
             tallies += map(Tally.of, outcomes)
-            with self.workspace.new_file(path) as staged:
-                staged.write_bytes(_TALLIES_JSON.dump_json(tallies))
+            self.workspace.staging.write(path, _TALLIES_JSON.dump_json(tallies))
         return tallies[:count]
 
     def stored(self, model_name: str) -> tuple[int, int]:
@@ -125,7 +129,7 @@ class Bench:
     def _once(self, label: str, make: Callable[[str], object], *ingredients: object) -> str:
         name = f"{label}-{digest(*ingredients)}"
         # Another study in this workspace may be making the same item.
-        with self.workspace.staging(f"{name}.turn", wait=True):
+        with self.workspace.staging.lock(f"{name}.turn", wait=True):
             if not (self.workspace.is_session(name) or self.workspace.is_model(name)):
                 make(name)
         return name

@@ -19,6 +19,7 @@ from drivecl.workflows.studies.settings import CornerCaseConfig, GauntletConfig,
 def run_study(
     workspace: Workspace, name: str, config: StudyConfig, recipe: Recipe, executor: Executor
 ) -> tuple[Study, dict[str, Path]]:
+    workspace.require_writable()
     if isinstance(config, CornerCaseConfig):
         study = corner_case(workspace.studies, config, executor)
     elif isinstance(config, GauntletConfig):
@@ -33,6 +34,5 @@ def run_study(
         "report": (f"{stem}.html", study_report(study, recipe)),
     }
     for file, text in files.values():
-        with workspace.new_file(workspace.reports / file) as staged:
-            staged.write_text(text, encoding="utf-8")
+        workspace.staging.write(workspace.reports / file, text.encode())
     return study, {key: workspace.reports.resolve() / file for key, (file, _) in files.items()}

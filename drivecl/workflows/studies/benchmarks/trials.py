@@ -14,7 +14,8 @@ from drivecl.classification.examples import Dataset, Examples
 from drivecl.classification.settings import Knobs
 from drivecl.classification.trial import Finding, Trial
 from drivecl.learning.hardware import seeded
-from drivecl.learning.weights import load_weights, save_weights
+from drivecl.learning.weights import load_weights, weights_bytes
+from drivecl.store.checks import require_weights
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.studies.digest import digest
 
@@ -32,33 +33,40 @@ class Trials:
     """It holds no images, so that it is cheap to send to a worker."""
 
     def __init__(self, folder: Path, run: Callable[[Trial, Any], Finding], data: Dataset) -> None:
-        self._workspace, self._run = Workspace(folder), run
+        self._folder, self._staging, self._run = folder, Workspace(folder).staging, run
         tensors = data.train.images, data.train.labels, data.groups, data.scored.images, data.scored.labels
-        encoded = save({str(number): tensor for number, tensor in enumerate(tensors)})
-        self._data = folder / "cache" / f"{hashlib.sha256(encoded).hexdigest()[:16]}.safetensors"
-        with self._workspace.new_file(self._data) as staged:
-            staged.write_bytes(encoded)
+        named = {str(number): tensor for number, tensor in enumerate(tensors)}
+        self._data = folder / "cache" / f"{hashlib.sha256(save(named)).hexdigest()[:16]}.safetensors"
+        self._staging.made_once(
+            self._data,
+            partial(require_weights, supported=_FORMAT_VERSION),
+            lambda: save(named, {"format_version": str(_FORMAT_VERSION)}),
+        )
 
     def finding(self, row: Row, seed: int) -> Finding:
-        path = self._workspace.root / "trials" / f"{digest(self._data.name, row, seed)}.json"
-        if not path.exists():
+        def tried() -> bytes:
             trial = Trial(_loaded(self._data), row.method, row.knobs, seed, partial(self._shelf, seed))
             with seeded(seed):
-                found = self._run(trial, row.protocol)
-            with self._workspace.new_file(path) as staged:
-                staged.write_bytes(_FINDING_JSON.dump_json(found))
-        return _FINDING_JSON.validate_json(path.read_bytes())
+                return _FINDING_JSON.dump_json(self._run(trial, row.protocol))
+
+        path = self._folder / "trials" / f"{digest(self._data.name, row, seed)}.json"
+        return self._staging.made_once(
+            path, lambda file: _FINDING_JSON.validate_json(file.read_bytes()), tried
+        )
 
     def _shelf(self, seed: int, network: nn.Module, train: Callable[[], None], *ingredients: object) -> None:
-        name = f"{type(network).__name__}-{digest(self._data.name, seed, *ingredients)}"
-        path = self._workspace.root / "networks" / f"{name}.safetensors"
-        with self._workspace.staging(f"{name}.turn", wait=True):
-            if not path.exists():
-                # Its own random numbers, so that the trial goes on alike whether or not it had to train.
-                with seeded(seed), self._workspace.new_file(path) as staged:
-                    train()
-                    save_weights(network, staged, _FORMAT_VERSION)
-        load_weights(network, path, _FORMAT_VERSION)
+        def trained() -> bytes:
+            # Its own random numbers, so that the trial goes on alike whether or not it had to train.
+            with seeded(seed):
+                train()
+            return weights_bytes(network, _FORMAT_VERSION)
+
+        name = f"{type(network).__name__}-{digest(self._data.name, seed, *ingredients)}.safetensors"
+        self._staging.made_once(
+            self._folder / "networks" / name,
+            lambda file: load_weights(network, file, _FORMAT_VERSION),
+            trained,
+        )
 
 
 @lru_cache(1)

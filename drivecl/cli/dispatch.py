@@ -1,0 +1,94 @@
+"""Run one command, print its result, and give a status that scripts can trust."""
+
+import errno
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from drivecl.cli.commands import MANY_VALUED_OPTIONS, app
+from drivecl.cli.results import Result
+from drivecl.ctrl_c import INTERRUPTED
+from drivecl.errors import DriveclError, InputError
+from drivecl.progress import notice
+
+BAD_INPUT, FAILURE = 2, 3
+
+_MAKE_ROOM = "What was finished is kept. Free some space, and run the command again."
+_REMEDIES = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), _MAKE_ROOM),
+    **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "Check its permissions, or use a copy."),
+}
+
+
+def run(arguments: Sequence[str], interrupted: Callable[[], bool] = lambda: False) -> int:
+    try:
+        result = _result(arguments, interrupted)
+        return _printed(result, as_json="--json" in arguments)
+    except SystemExit:  # at a closed pipe, rich and Typer exit with 1, which would read as a regression
+        return FAILURE
+
+
+def _printed(result: Result, *, as_json: bool) -> int:
+    try:
+        if as_json and result.json:
+            print(json.dumps(result.json, indent=1, allow_nan=False), flush=True)
+        else:
+            console = Console(highlight=False)
+            for part in result.shown:
+                console.print(part, soft_wrap=isinstance(part, Text))
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails to flush it again as it exits
+        notice(f"Error: The result could not be printed: {error.strerror}.", style="red")
+        return FAILURE
+    return result.exit_status
+
+
+def _result(arguments: Sequence[str], interrupted: Callable[[], bool]) -> Result:
+    try:
+        result = app(
+            list(_one_value_per_option(arguments)) or ["--help"], prog_name="drivecl", standalone_mode=False
+        )
+        if result == INTERRUPTED:
+            raise typer.Abort
+    except Exception as error:
+        if os.environ.get("DRIVECL_TRACEBACK"):
+            raise
+        # Libraries turn a Ctrl-C that lands in them into errors of all kinds.
+        message, status = _explained(typer.Abort() if interrupted() else error)
+        notice(f"Error: {message}", style="red")
+        return Result({"error": message}, [], status)
+    return result if isinstance(result, Result) else Result({}, [], result)  # Typer has shown --help
+
+
+def _explained(error: Exception) -> tuple[str, int]:
+    match error:
+        case typer.Abort():
+            return "Interrupted.", INTERRUPTED
+        case typer.TyperException():
+            return f"{error.format_message()} See --help.", BAD_INPUT
+        case DriveclError():
+            return str(error), BAD_INPUT if isinstance(error, InputError) else FAILURE
+        case sqlite3.OperationalError() if "disk" in str(error):
+            return f"Cannot write the session: {error}. {_MAKE_ROOM}", FAILURE
+        case OSError(errno=int(number), strerror=str(cause), filename=path):
+            message = f"{cause}{f': {path}' if path else ''}. {_REMEDIES.get(number, '')}".strip()
+            return message, BAD_INPUT if number in (errno.ENAMETOOLONG, errno.ENOTDIR) else FAILURE
+    return f"{type(error).__name__}: {error}\nSet DRIVECL_TRACEBACK=1 to see where.", FAILURE
+
+
+def _one_value_per_option(arguments: Sequence[str]) -> Iterator[str]:
+    """Spell `--on a b` as `--on a --on b`, which is the form that Typer reads."""
+    option, values = None, 0
+    for word in arguments:
+        if word.startswith("-") or "=" in word:
+            option, values = (word if word in MANY_VALUED_OPTIONS else None), 0
+        elif option:
+            if values:
+                yield option
+            values += 1
+        yield word

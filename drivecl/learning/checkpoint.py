@@ -1,0 +1,54 @@
+"""A training's state, saved now and then. Going on from it gives the weights of an unbroken run."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from drivecl.fingerprint import code_fingerprint, digest
+from drivecl.progress import notice
+from drivecl.store.cache import Cache
+
+_EVERY_S = 10.0
+
+
+class Checkpoint:
+    """It is named for all that goes into the training, so one with other settings never finds it."""
+
+    def __init__(self, cache: Cache, *ingredients: object) -> None:
+        self._cache, self._key = cache, f"checkpoint-{digest(code_fingerprint(), *ingredients)}"
+
+    @torch.no_grad()
+    def resume(self, state: Sequence[Tensor], rng: np.random.Generator) -> int:
+        """Fill the tensors that training changes, and its random numbers. Returns the updates made so far."""
+        self._state, self._saved_at_s = state, time.monotonic()
+        if not (saved := self._cache.get(self._key)):
+            return 0
+        for number, tensor in enumerate(state):
+            tensor.copy_(torch.from_numpy(saved[str(number)]))
+        updates, rng.bit_generator.state = json.loads(saved["progress"].item())
+        notice(f"  going on from a checkpoint, after {updates:,} updates")
+        return int(updates)
+
+    def save_if_due(self, updates: int, rng_state: Mapping[str, Any]) -> None:
+        if time.monotonic() - self._saved_at_s >= _EVERY_S:
+            arrays = {str(number): tensor.detach().cpu().numpy() for number, tensor in enumerate(self._state)}
+            self._cache.put(self._key, {**arrays, "progress": json.dumps([updates, rng_state])})
+            self._cache.trim()
+            self._saved_at_s = time.monotonic()
+
+    def discard(self) -> None:
+        self._cache.drop(self._key)
+
+
+def adam_state(adam: torch.optim.Optimizer) -> list[Tensor]:
+    """Its step counts and moments. Adam itself would make them only at its first step."""
+    for weight in adam.param_groups[0]["params"]:
+        adam.state[weight].update(
+            step=weight.new_zeros(()), exp_avg=torch.zeros_like(weight), exp_avg_sq=torch.zeros_like(weight)
+        )
+    return [tensor for own in adam.state.values() for tensor in own.values()]

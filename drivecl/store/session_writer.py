@@ -1,0 +1,87 @@
+"""Write a session, so that a kill at any moment leaves one that opens."""
+
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from drivecl.store.records import DriveInfo, Frame, SessionInfo
+from drivecl.store.session import BUSY_TIMEOUT_S, DRIVE_JSON, FORMAT_VERSION, SESSION_JSON
+
+_COMMIT_EVERY_S = 0.5
+_SCHEMA = f"""
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE session (info TEXT NOT NULL);
+CREATE TABLE drives (id INTEGER PRIMARY KEY, info TEXT NOT NULL);
+CREATE TABLE frames (
+    id INTEGER PRIMARY KEY, drive INTEGER NOT NULL REFERENCES drives, time_s REAL NOT NULL, label REAL,
+    split TEXT NOT NULL, view TEXT NOT NULL, source INTEGER, applied REAL, driver TEXT, speed_mps REAL,
+    x_m REAL, y_m REAL, heading_rad REAL, erased INTEGER NOT NULL
+);
+CREATE TABLE images (id INTEGER PRIMARY KEY REFERENCES frames, encoded BLOB NOT NULL);
+"""
+
+
+class SessionWriter:
+    """Appends to a new session. What was added survives an error or Ctrl-C, marked as unfinished."""
+
+    def __init__(self, path: Path, info: SessionInfo) -> None:
+        self.info = info
+        self.skipped: Counter[str] = Counter()
+        self.events: Counter[str] = Counter()
+        self.frame_count = self._drive_count = 0
+        self._path = path
+        with closing(sqlite3.connect(path)) as database, database:
+            database.executescript(_SCHEMA)
+            database.execute("INSERT INTO session VALUES (?)", [SESSION_JSON.dump_json(info).decode()])
+
+    def move_to(self, path: Path) -> None:
+        """Give the still empty session its final name, so that a killed recording is found there."""
+        self._path = self._path.rename(path)
+
+    def __enter__(self) -> Self:
+        self._database = sqlite3.connect(self._path, BUSY_TIMEOUT_S)
+        self._committed_at_s = time.monotonic()
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        info = replace(
+            self.info, skipped=dict(self.skipped), events=dict(self.events), finished=error_type is None
+        )
+        with closing(self._database), self._database:
+            # An interrupt may have come between an image and its frame.
+            self._database.execute("DELETE FROM images WHERE id >= (SELECT count(*) FROM frames)")
+            self._database.execute("UPDATE session SET info = ?", [SESSION_JSON.dump_json(info).decode()])
+
+    def add_drive(self, drive: DriveInfo) -> int:
+        row = self._drive_count, DRIVE_JSON.dump_json(drive).decode()
+        self._database.execute("INSERT INTO drives VALUES (?, ?)", row)
+        self._drive_count += 1
+        return self._drive_count - 1
+
+    def add_frame(self, frame: Frame, encoded: bytes) -> int:
+        self._database.execute("INSERT INTO images VALUES (?, ?)", (self.frame_count, encoded))
+        self._database.execute(
+            f"INSERT INTO frames VALUES (?{', ?' * len(frame)})", (self.frame_count, *frame)
+        )
+        if time.monotonic() - self._committed_at_s > _COMMIT_EVERY_S:
+            self.commit()
+        self.frame_count += 1
+        return self.frame_count - 1
+
+    def set_labels(self, labels: Mapping[int, float | None]) -> None:
+        rows = ((label, position) for position, label in labels.items())
+        self._database.executemany("UPDATE frames SET label = ? WHERE id = ?", rows)
+
+    def set_erased(self, positions: Iterable[int], erased: bool) -> None:
+        """An erased frame stays in the file, and nothing learns from it or is scored on it."""
+        rows = ((erased, position) for position in positions)
+        self._database.executemany("UPDATE frames SET erased = ? WHERE id = ?", rows)
+
+    def commit(self) -> None:
+        self._database.commit()
+        self._committed_at_s = time.monotonic()

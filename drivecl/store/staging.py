@@ -1,0 +1,87 @@
+"""Where things are built before they get their names. A lock lets one process at a time build each."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+
+from drivecl.errors import InputError
+
+Content = TypeVar("Content")
+
+_PATIENCE_S = 1.0  # for a command that only glances at a lock
+
+
+class Staging:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = False) -> Iterator[None]:
+        """The system frees a killed process's locks."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self.root / f"{name}.lock").acquire(-1 if wait else _PATIENCE_S)
+        except Timeout:
+            raise InputError(f"Another drivecl command is writing {name!r}. Wait for it to end.") from None
+        with held:
+            yield
+
+    @contextmanager
+    def place(self, name: str, *, wait: bool = False) -> Iterator[Path]:
+        """A free path for a folder, which is deleted afterwards. It takes no space, even on a full disk."""
+        path = self.root / f"{name}.part"
+        with self.lock(name, wait=wait):
+            try:
+                shutil.rmtree(path, ignore_errors=True)
+                self._clear_abandoned()
+                yield path
+            finally:
+                shutil.rmtree(path, ignore_errors=True)
+
+    @contextmanager
+    def folder(self, name: str, *, wait: bool = False) -> Iterator[Path]:
+        with self.place(name, wait=wait) as path:
+            path.mkdir()
+            yield path
+
+    def write(self, path: Path, content: bytes) -> None:
+        """Replace the file in one step. Never for an item."""
+        with self._folder_for(path) as folder:
+            _publish(content, folder, path)
+
+    def made_once(self, path: Path, read: Callable[[Path], Content], make: Callable[[], bytes]) -> Content:
+        """Read a file that can be made again, as it is if it is missing or damaged."""
+        with suppress(FileNotFoundError, ValueError):
+            return read(path)
+        with self._folder_for(path) as folder:
+            with suppress(FileNotFoundError, ValueError):
+                return read(path)  # another process has made it meanwhile
+            _publish(make(), folder, path)
+        return read(path)
+
+    def _folder_for(self, path: Path) -> AbstractContextManager[Path]:
+        return self.folder(f"{path.stem[:32]}.file", wait=True)
+
+    def _clear_abandoned(self) -> None:
+        """A killed import can leave gigabytes."""
+        for path in self.root.glob("*.part"):
+            with suppress(OSError), FileLock(path.with_suffix(".lock")).acquire(blocking=False):
+                shutil.rmtree(path)
+
+
+def _publish(content: bytes, folder: Path, path: Path) -> None:
+    staged = folder / "file"
+    staged.write_bytes(content)
+    sync(staged)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    staged.replace(path)
+
+
+def sync(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())

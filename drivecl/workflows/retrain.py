@@ -1,0 +1,123 @@
+"""`retrain`: new sessions, their weather copies and a model's memory give a new model."""
+
+from collections.abc import Collection, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+
+from drivecl.errors import InputError
+from drivecl.jobs import IN_TURN
+from drivecl.learning.batches import replay_chances, surprises
+from drivecl.learning.checkpoint import Checkpoint
+from drivecl.learning.features import Features
+from drivecl.learning.frames import FrameSet
+from drivecl.learning.pilotnet import PilotNet
+from drivecl.learning.training import Replay, fit
+from drivecl.progress import notice
+from drivecl.store.model import Model, SessionNote, Training
+from drivecl.store.session import Session
+from drivecl.store.session_writer import SessionWriter
+from drivecl.store.workspace import Workspace
+from drivecl.workflows.augment import copies_info, write_copies
+from drivecl.workflows.inputs import open_for_training
+from drivecl.workflows.settings import RetrainConfig
+from drivecl.workflows.train import save_with_memory
+from drivecl.workflows.translator import WeatherTranslator, translator_for
+
+# Neighbouring frames are near-duplicates, and a retraining draws only a few thousand.
+_MAX_COPIES_PER_SESSION = 1500
+
+
+def retrain(
+    workspace: Workspace,
+    parent_name: str,
+    name: str,
+    session_names: Sequence[str],
+    config: RetrainConfig,
+    executor: Executor = IN_TURN,
+) -> Model:
+    parent = workspace.model(parent_name)
+    sessions, network = open_for_training(workspace, session_names, parent), PilotNet.load(parent)
+    method = config.memory.method or parent.info.memory_method
+    budget = config.memory.budget or parent.info.memory_budget
+    old, first_origins = _replayed(workspace, parent, method), parent.info.lineage[0].origins
+    checkpoint = Checkpoint(workspace.cache, name, parent.info.uid, [one.info for one in sessions], config)
+    with workspace.new_model(name) as (folder, scratch):
+        old_copies, new_copies = [], []
+        if config.augment:
+            translator = translator_for(workspace, parent, config.cyclegan)
+            old_copies = _weather_copies(old, first_origins, translator, scratch / "old", config)
+            new_copies = _weather_copies(sessions, (), translator, scratch / "new", config)
+        frames = FrameSet([*old, *old_copies, *sessions, *new_copies])
+        replayed = frames.of([*old, *old_copies])
+        notice(f"  {(~replayed).sum():,} new images, {replayed.sum():,} replayed")
+
+        distilled = config.train.distil and not _rereads_ancestors(parent, method)
+        weights = surprises(network, frames, ~replayed)
+        chances = replay_chances(frames, replayed, weights, first_origins, config.train.replay_share)
+        # The first layer's edges and colours serve every corner case, and cost a third of an update.
+        network.convolutions[0].requires_grad_(False)
+        replay = Replay(chances, replayed, PilotNet.load(parent) if distilled else None)
+        fit(network, frames, config.train, config.seed, f"retraining {name}", checkpoint, replay)
+
+        lineage = [
+            *parent.info.lineage,
+            Training(name, config.seed, [SessionNote.of(session) for session in sessions]),
+        ]
+        # The next retraining makes its own copies, so no place in the memory is spent on these.
+        weights = weights * frames.of([*old, *sessions])
+        save_with_memory(
+            folder, Features(network, frames), lineage, method, budget, config, executor, weights
+        )
+    checkpoint.discard()
+    return workspace.model(name)
+
+
+def _rereads_ancestors(parent: Model, method: str) -> bool:
+    return method != "none" and "all" in (method, parent.info.memory_method)
+
+
+def _replayed(workspace: Workspace, parent: Model, method: str) -> list[Session]:
+    if method == "none":
+        return []
+    if not _rereads_ancestors(parent, method):
+        memory = parent.memory()
+        if memory is None:
+            raise InputError(
+                f"{parent.name} kept no memory, so there is nothing to replay. "
+                "Use memory=all to reread its sessions, or memory=none to go without."
+            )
+        return [memory]
+    ancestors = []
+    for note in parent.info.sessions:
+        session = workspace.find(note)
+        if session is None:
+            raise InputError(
+                f"memory=all rereads every ancestor's session, but {note.name} has been removed or replaced."
+            )
+        ancestors.append(session)
+    return ancestors
+
+
+def _weather_copies(
+    sessions: Sequence[Session],
+    except_origins: Collection[str],
+    translator: WeatherTranslator,
+    folder: Path,
+    config: RetrainConfig,
+) -> list[Session]:
+    """Copies of each drive in the weathers that the model knows, and that its origin lacks in `sessions`."""
+    folder.mkdir()
+    present = {(drive.origin, drive.weather) for session in sessions for drive in session.usable_drives}
+    copies = []
+    for number, session in enumerate(sessions):
+        targets = [
+            [weather for weather in translator.weathers if (drive.origin, weather) not in present]
+            if drive.weather and not drive.generated and drive.origin not in except_origins
+            else []
+            for drive in session.drives
+        ]
+        if any(targets):
+            with SessionWriter(folder / str(number), copies_info(session, config)) as writer:
+                write_copies(writer, session, targets, translator, _MAX_COPIES_PER_SESSION)
+            copies.append(Session(folder / str(number), f"copies of {session.name}"))
+    return copies
