@@ -27,13 +27,13 @@ class CtrlC:
     def __init__(self) -> None:
         self.pressed = self._due = False
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
+            signal.signal(signal.SIGINT, self)
+            sys.unraisablehook = self._retry_if_swallowed
             # Unlike the handler, this also tells of a signal while the main thread is in compiled code.
             self._signals, self._sender = socket.socketpair()
             self._sender.setblocking(False)
             signal.set_wakeup_fd(self._sender.fileno(), warn_on_full_buffer=False)
             threading.Thread(target=self._insist, daemon=True).start()
-            sys.unraisablehook = self._retry_if_swallowed
-            signal.signal(signal.SIGINT, self)
 
     def __call__(self, _: int, frame: FrameType | None) -> None:
         self._due, self.pressed = self._due or not self.pressed, True
@@ -50,7 +50,8 @@ class CtrlC:
             sys.__unraisablehook__(unraisable)
 
     def _insist(self) -> None:
-        self._signals.recv(1)
+        if not self.pressed:
+            self._signals.recv(1)
         deadline_s = time.monotonic() + _GRACE_S
         while time.monotonic() < deadline_s:
             time.sleep(_RETRY_S)

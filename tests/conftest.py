@@ -2,6 +2,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import sys
 import time
 from ctypes.util import find_library
@@ -10,7 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from PIL import Image
+from hypothesis import HealthCheck, settings
 
 from drivecl.cli.dispatch import run
 from drivecl.metrics.judge import Event
@@ -21,7 +22,14 @@ from drivecl.store.workspace import Workspace
 from drivecl.world.course import DrivePlan, build_course
 from drivecl.world.expert import car_on_path
 from drivecl.world.scenarios import Scenario
+from made_up import write_tub
 from stand_in import csharp, shaderlab
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests load ONNX Runtime themselves
+# A run in the background ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -79,46 +87,15 @@ def tiny_loop(_tiny_loop, workspace):
 
 
 @pytest.fixture
+def stored(workspace):
+    """A copy of the workspace in `tests/stored`, whose model `fixed` keeps its lane by day and night."""
+    shutil.copytree(Path(__file__).parent / "stored/format_1", workspace.root)
+    return workspace
+
+
+@pytest.fixture
 def make_tub(tmp_path):
-    """Write a v2 tub at 20 Hz. Each change overrides one record's keys, and None removes a key."""
-
-    def make(count=6, changes=None, deleted=(), name="tub", size_px=(160, 120), per_catalog=4):
-        folder, paths = tmp_path / name, []
-        (folder / "images").mkdir(parents=True)
-        for index in range(count):
-            angle, image = (index % 9 - 4) / 5, f"{index}_cam_image_array_.jpg"
-            record = {
-                "_index": index,
-                "_session_id": "24-01-01_0",
-                "_timestamp_ms": 1_700_000_000_000 + 50 * index,
-                "cam/image_array": image,
-                "user/angle": angle,
-                "user/mode": "user",
-                **(changes or {}).get(index, {}),
-            }
-            picture = Image.new("RGB", size_px, (40, 90, 40))
-            picture.paste((250, 250, 200), (round(75 + 70 * angle), 0, round(85 + 70 * angle), size_px[1]))
-            picture.save(folder / "images" / image)
-            if index % per_catalog == 0:
-                paths.append(f"catalog_{len(paths)}.catalog")
-            with (folder / paths[-1]).open("a") as catalog:
-                print(json.dumps({key: one for key, one in record.items() if one is not None}), file=catalog)
-        lines = (
-            ["cam/image_array", "user/angle", "user/mode"],
-            ["image_array", "float", "str"],
-            {},
-            {"created_at": 1_700_000_000},
-            {
-                "paths": paths,
-                "current_index": count,
-                "max_len": per_catalog,
-                "deleted_indexes": list(deleted),
-            },
-        )
-        (folder / "manifest.json").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
-        return folder
-
-    return make
+    return lambda *arguments, name="tub", **options: write_tub(tmp_path / name, *arguments, **options)
 
 
 @pytest.fixture(scope="session")

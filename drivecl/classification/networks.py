@@ -121,7 +121,7 @@ class Backbone(Classifier):
         import timm
 
         super().__init__()
-        if not timm.is_model(name):
+        if name not in (*timm.list_models(), *timm.list_pretrained()):
             raise InputError(f"timm has no model named {name!r}. Try resnet50d or resnet18.")
         try:
             self.body, self._image_px = timm.create_model(name, pretrained, num_classes=0), image_px

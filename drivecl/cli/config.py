@@ -7,7 +7,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
-from drivecl.errors import InputError, require_choice
+from drivecl.errors import InputError, require_choice, require_range
+from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.scenario_file import SUFFIXES, read_scenario_file
 from drivecl.world.scenarios import Scenario
 
@@ -18,8 +19,9 @@ CLUSTER_KEY = "cluster.address"
 _CONFIGS = "drivecl.configs"
 # A group's own name sets these.
 _SET_BY_GROUP = ("scenario.name", "sim.name", "memory.method", "cyclegan.generator")
-# Taken as typed, since Hydra's grammar rejects many real paths.
 _PATH_KEYS = ("sim.executable", "data.root")
+_MAX_VALUE_CHARS, _MAX_PATH_CHARS = 300, 4096
+_TRUTH_WORDS = ("true", "false", "yes", "no", "y", "n", "on", "off", "1", "0")
 
 
 def split_arguments(arguments: Sequence[str] | None) -> tuple[list[str], list[str]]:
@@ -56,7 +58,7 @@ def may_sweep(override: str, schema: type) -> bool:
 def compose(command: str, schema: type[Config], overrides: Sequence[str] | None) -> Config:
     import hydra
     from hydra.core.config_store import ConfigStore
-    from hydra.errors import HydraException
+    from hydra.errors import HydraException, OverrideParseException
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
 
@@ -64,21 +66,32 @@ def compose(command: str, schema: type[Config], overrides: Sequence[str] | None)
     keys = {override.partition("=")[0] for override in overrides}
     for override in overrides:
         _check(override, schema, keys)
-    paths = [override for override in overrides if override.partition("=")[0] in _PATH_KEYS]
+    typed = [override for override in overrides if _is_taken_as_typed(override, schema)]
     ConfigStore.instance().store(f"{command}_schema", schema)
     with hydra.initialize_config_module(_CONFIGS, version_base="1.3"):
         try:
-            composed = hydra.compose(command, [override for override in overrides if override not in paths])
-            for override in paths:
+            composed = hydra.compose(command, [override for override in overrides if override not in typed])
+            for override in typed:
                 OmegaConf.update(composed, *override.split("=", 1))
             for key, value in from_file.items():
                 if key not in keys:
                     OmegaConf.update(composed, key, value, merge=False)
             config = OmegaConf.to_object(composed)
-        except (HydraException, OmegaConfBaseException) as error:
+        except OverrideParseException as error:
+            raise InputError(
+                f"{error.override[:60]!r} does not give a number, a word or a list such as [a,b]."
+            ) from error
+        except (HydraException, OmegaConfBaseException, RecursionError) as error:
             raise InputError(_explained(error)) from error
     assert isinstance(config, schema)
     return config
+
+
+def _is_taken_as_typed(override: str, schema: type) -> bool:
+    """Paths and an import's tags. Hydra's grammar rejects many of them, and reads 1.10 as 1.1."""
+    key, _, value = override.partition("=")
+    is_tag = schema is ImportConfig and key in ("weather", "camera")
+    return key in _PATH_KEYS or (is_tag and value != "null" and value[0] not in "'\"[{")
 
 
 def _with_scenario_file(overrides: list[str], schema: type) -> tuple[list[str], dict[str, object]]:
@@ -106,6 +119,8 @@ def _check(override: str, schema: type, keys: set[str]) -> None:
         )
     if key.startswith("scenario.") and asdict(schema())["scenario"] is None and "scenario" not in keys:
         raise InputError(f"{key} needs scenario=NAME beside it, to say which scenario it changes.")
+    most_chars = _MAX_PATH_CHARS if key in _PATH_KEYS else _MAX_VALUE_CHARS
+    require_range(f"The length of {key}'s value", len(value), 1, most_chars)
     if "${" in value:
         raise InputError(f"{override!r} holds an interpolation. Give the value itself.")
     if key in _PATH_KEYS:
@@ -114,11 +129,11 @@ def _check(override: str, schema: type, keys: set[str]) -> None:
         remedy = (
             "This command does not sweep"
             if may_sweep(override, schema)
-            else f"Write a list as {key}=[{value}]"
+            else f'Write a list as "{key}=[{value}]"'
         )
         raise InputError(f"{override!r} holds several values. {remedy}.")
-    if not value.isascii() and value[0] not in "'\"":
-        raise InputError(f"Quote a value that is not ASCII: \"{key}='{value}'\".")
+    if isinstance(known[key], bool) and value.lower() not in _TRUTH_WORDS:
+        raise InputError(f"{key} must be true or false, not {value!r}.")
     if choices := _group_choices(key):
         require_choice(f"{key}, unless it is a .yaml file," if key == "scenario" else key, value, choices)
 

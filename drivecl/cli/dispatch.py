@@ -18,6 +18,7 @@ from drivecl.progress import notice
 
 BAD_INPUT, FAILURE = 2, 3
 
+_BAD_PATHS = errno.EEXIST, errno.ENAMETOOLONG, errno.ENOTDIR
 _MAKE_ROOM = "What was finished is kept. Free some space, and run the command again."
 _REMEDIES = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), _MAKE_ROOM),
@@ -70,14 +71,14 @@ def _explained(error: Exception) -> tuple[str, int]:
         case typer.Abort():
             return "Interrupted.", INTERRUPTED
         case typer.TyperException():
-            return f"{error.format_message()} See --help.", BAD_INPUT
+            return f"{error.format_message().rstrip('.')}. See --help.", BAD_INPUT
         case DriveclError():
             return str(error), BAD_INPUT if isinstance(error, InputError) else FAILURE
         case sqlite3.OperationalError() if "disk" in str(error):
             return f"Cannot write the session: {error}. {_MAKE_ROOM}", FAILURE
         case OSError(errno=int(number), strerror=str(cause), filename=path):
             message = f"{cause}{f': {path}' if path else ''}. {_REMEDIES.get(number, '')}".strip()
-            return message, BAD_INPUT if number in (errno.ENAMETOOLONG, errno.ENOTDIR) else FAILURE
+            return message, BAD_INPUT if number in _BAD_PATHS else FAILURE
     return f"{type(error).__name__}: {error}\nSet DRIVECL_TRACEBACK=1 to see where.", FAILURE
 
 

@@ -10,8 +10,8 @@ from drivecl.ctrl_c import INTERRUPTED, CtrlC
 
 
 def main() -> NoReturn:
-    ctrl_c = CtrlC()
     try:
+        ctrl_c = CtrlC()
         from drivecl.cli.dispatch import run
 
         keep_freed_memory()

@@ -1,5 +1,6 @@
 """The commands whose work is jobs: where those run, and a sweep's runs."""
 
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
@@ -15,6 +16,9 @@ from drivecl.jobs import IN_TURN, run_all
 from drivecl.sim.settings import SimSettings
 from drivecl.store.model import Model
 from drivecl.store.workspace import Workspace
+from drivecl.workflows.settings import HOST
+
+_ADDRESS = rf"(\w+://)?\[?({HOST})]?(:\d{{1,5}})?/?"
 
 
 class Place:
@@ -24,8 +28,8 @@ class Place:
         given = [word for word in overrides or () if word.startswith(f"{CLUSTER_KEY}=")]
         self.overrides = [word for word in overrides or () if word not in given]
         self.address = given[-1].partition("=")[2] if given else None
-        if self.address == "":
-            raise InputError(f"{CLUSTER_KEY} is empty. Give a scheduler's, such as tcp://HOST:8786.")
+        if self.address is not None and not re.fullmatch(_ADDRESS, self.address):
+            raise InputError(f"{CLUSTER_KEY} must be like tcp://HOST:8786, not {self.address!r}.")
         # A worker has another current folder.
         self.workspace = Workspace(root.expanduser().resolve() if self.address else root)
 

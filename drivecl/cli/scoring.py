@@ -14,6 +14,7 @@ from drivecl.cli.results import Result
 from drivecl.cli.running import Place
 from drivecl.cli.sweeps import Run, combined, sweep
 from drivecl.errors import InputError
+from drivecl.progress import printable
 from drivecl.report.subjects import Comparison, Evaluation, Recipe
 from drivecl.store.workspace import DEFAULT_ROOT, Workspace
 from drivecl.workflows.settings import EvaluateConfig
@@ -24,7 +25,7 @@ _Scored = tuple[Result, Callable[[Mapping[str, Pixels]], str]]
 
 def command_line(root: Path, *words: str) -> str:
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(["drivecl", *words, *(() if root == DEFAULT_ROOT else ("-w", str(root)))])
+    return printable(join(["drivecl", *words, *(() if root == DEFAULT_ROOT else ("-w", str(root)))]))
 
 
 def score(

@@ -71,8 +71,8 @@ def _swept_values(word: str, schema: type) -> list[str]:
         if not override.is_sweep_override():
             return []
         values = list(dict.fromkeys(islice(override.sweep_string_iterator(), MAX_RUNS + 1)))
-    except (HydraException, ValueError):
+    except (HydraException, RecursionError, ValueError):
         values = []
     if not values:
-        raise InputError(f"{word!r} is no sweep. Write one as key=1,2,3 or key=range(1,4).")
+        raise InputError(f"{word[:60]!r} is no sweep. Write one as key=1,2,3 or key=range(1,4).")
     return values

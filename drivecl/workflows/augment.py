@@ -29,6 +29,7 @@ _BATCH = 32
 def augment(
     workspace: Workspace, name: str, new_name: str, like_names: Sequence[str], config: AugmentConfig
 ) -> Session:
+    workspace.require_free(new_name)
     session, *like = open_sessions(workspace, [name, *like_names])
     for one in (session, *like):
         if not one.weathers:

@@ -1,5 +1,6 @@
 """Each command's settings. They import neither torch nor numba, so that a bad one is refused at once."""
 
+import re
 from dataclasses import dataclass, field, replace
 from itertools import cycle
 from typing import Any
@@ -13,6 +14,7 @@ from drivecl.world.course import LANES, ROAD_STREAMS, DrivePlan, plan_drives
 from drivecl.world.scenarios import Scenario
 from drivecl.world.weather import WEATHERS
 
+HOST = r"[\w-]{1,63}(\.[\w-]{1,63}){0,20}|[0-9a-fA-F.]*:[0-9a-fA-F:.]*(%\w+)?"  # a name, IPv4 or IPv6
 MAX_DRIVES = 100_000
 MAX_HUNT_DRIVES = 5000
 
@@ -137,7 +139,8 @@ class PilotConfig:
 
     def __post_init__(self) -> None:
         require_range("speed_mph", self.speed_mph, 1, 100)
-        require_range("The length of host", len(self.host), 1, 255)
+        if not re.fullmatch(HOST, self.host):
+            raise InputError(f"host must be this machine's address or name, not {self.host!r}.")
         require_range("port", self.port, 0, 65535)
         require_range("drives", 1 if self.drives is None else self.drives, 1, MAX_DRIVES)
 

@@ -4,26 +4,12 @@ import pytest
 from PIL import Image
 
 from drivecl.classification.datasets.clad import SEGMENTS
+from made_up import write_signs
 
 
 @pytest.fixture(scope="session")
 def made_up_signs(tmp_path_factory):
-    """GTSRB's layout, with three tracks of two plain frames in each class."""
-    root = tmp_path_factory.mktemp("signs")
-
-    def write(folder, table, signs):
-        folder.mkdir(parents=True)
-        for name, label, track in signs:
-            Image.new("RGB", (40, 37), (5 * label, 9 * track, 37 * label % 256)).save(folder / name)
-        table.write_text("Filename;ClassId\n" + "".join(f"{name};{label}\n" for name, label, _ in signs))
-
-    for label in range(43):
-        folder = root / f"gtsrb/GTSRB/Final_Training/Images/{label:05}"
-        signs = [(f"{track:05}_{frame:05}.ppm", label, track) for track in range(3) for frame in range(2)]
-        write(folder, folder / f"GT-{label:05}.csv", signs)
-    signs = [(f"{label:05}.ppm", label, 1) for label in range(43)]
-    write(root / "gtsrb/GTSRB/Final_Test/Images", root / "gtsrb/GT-final_test.csv", signs)
-    return root
+    return write_signs(tmp_path_factory.mktemp("signs"))
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
@@ -65,3 +67,11 @@ def test_paper_is_tf_idf_and_square_roots_with_equal_shares(tiny_loop, monkeypat
     everything = np.ones(len(frames))
     kept = choose_memory(Features(network, frames), everything, [normal.info.uid], "paper", 15, 5, 0)
     assert kept.tolist() == expected.tolist()
+
+
+@given(st.integers(1, 300), st.integers(1, 300), st.lists(st.integers(0, 100), max_size=9))
+def test_quotas_fill_the_budget_and_never_pass_it(budget, first_size, correction_sizes):
+    quotas, sizes = origin_quotas(budget, first_size, correction_sizes), [first_size, *correction_sizes]
+    assert sum(quotas) == min(budget, sum(sizes))
+    assert all(0 <= quota <= size for quota, size in zip(quotas, sizes, strict=True))
+    assert quotas[0] >= min(first_size, budget / 2)

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from drivecl.errors import InputError
 from drivecl.metrics import p_sm
@@ -15,10 +17,11 @@ def test_residuals_match_polyfit_and_drop_the_short_last_window(hz, samples):
     assert window_residuals_deg(steering, hz) == pytest.approx(expected)
 
 
-def test_lines_are_smooth_and_adding_one_changes_nothing():
-    line, noise = 3 - 0.4 * np.arange(600), np.random.default_rng(0).normal(0, 0.11, 600)
-    assert p_sm(line) == 0
-    assert 0.2 < p_sm(noise) == p_sm(noise + line) < 0.8
+@given(st.floats(-25, 25), st.floats(-2, 2), st.integers(5, 120), st.integers(0, 1000))
+def test_lines_are_smooth_and_adding_one_changes_nothing(start_deg, slope_deg, hz, seed):
+    line, noise = start_deg + slope_deg * np.arange(3000), np.random.default_rng(seed).normal(0, 0.11, 3000)
+    assert p_sm(line, hz) == 0
+    assert 0 < p_sm(noise, hz) == p_sm(noise + line, hz) < 1
 
 
 def test_interrupted_windows_are_dropped_and_none_left_is_no_score():

@@ -11,6 +11,8 @@ from scipy.spatial.distance import cdist
 
 from drivecl.errors import InputError
 from drivecl.selection import select, share_out, steering_bins, tf_idf
+from drivecl.selection.partitions import SHARE_POWERS
+from drivecl.selection.subset import OBJECTIVES
 
 VALUES = {
     "feature": lambda rows, subset: np.sqrt(rows[subset].sum(axis=0)).sum(),
@@ -34,7 +36,7 @@ def plain_greedy(rows, budget, objective, parts=None, diversity=0.0):
 
 
 @pytest.mark.parametrize("objective", VALUES)
-@settings(deadline=None, derandomize=True, max_examples=150)
+@settings(max_examples=150)
 @given(
     rows=arrays(int, array_shapes(min_dims=2, max_dims=2, max_side=12), elements=st.integers(0, 3)),
     budget=st.integers(0, 14),
@@ -81,7 +83,6 @@ def test_shares(shares, quotas):
     assert share_out(60, [100, 0, 400, 900], shares).tolist() == quotas
 
 
-@settings(derandomize=True)
 @given(st.integers(0, 200), st.lists(st.integers(0, 40), max_size=8), st.sampled_from(["equal", "sqrt"]))
 def test_quotas_use_the_budget_and_fit_their_parts(budget, sizes, shares):
     quotas = share_out(budget, sizes, shares)
@@ -166,3 +167,27 @@ def test_bad_input_names_its_cause(rows, arguments, cause):
 def test_selection_and_metrics_import_no_torch():
     code = "import sys, drivecl.selection, drivecl.metrics; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+MATRICES = arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=10), elements=st.floats(0, 100))
+
+
+@pytest.mark.parametrize("objective", VALUES)
+@given(MATRICES)
+def test_each_pick_gains_no_more_than_the_one_before(objective, rows):
+    picks = select(rows, len(rows), objective=objective).tolist()
+    gains = np.diff([VALUES[objective](rows, picks[:count]) for count in range(1, len(picks) + 1)])
+    assert (gains >= -1e-9).all()
+    assert (np.diff(gains) <= 1e-9).all()
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@given(MATRICES, st.integers(0, 12), st.sampled_from(list(SHARE_POWERS)), st.integers(2, 10), st.data())
+def test_the_picks_are_distinct_and_fill_the_budget_without_passing_it(
+    objective, rows, budget, shares, exact_rows, data
+):
+    parts = data.draw(arrays(int, len(rows), elements=st.integers(0, 3)))
+    picks = select(
+        rows + 1, budget, objective=objective, partitions=parts, shares=shares, exact_rows=exact_rows
+    )
+    assert len(picks) == len(set(picks) & set(range(len(rows)))) == min(budget, len(rows))

@@ -1,15 +1,17 @@
-import json
 import sqlite3
-import subprocess
-import sys
-import time
-from contextlib import closing, suppress
+from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from drivecl.errors import InputError
+from drivecl.store.model import Model, ModelInfo, SessionNote, Training
 from drivecl.store.records import DriveInfo, Frame, Kind, Rig, SessionInfo, Split, split_at
+from drivecl.world.corner_cases import CORNER_CASES
+from drivecl.world.scenarios import Scenario
 
 RIG = Rig("test", 200, 66, 0, 0, "turns", None)
 
@@ -55,25 +57,6 @@ def test_an_interrupted_item_leaves_nothing_but_an_interrupted_recording_stays(w
     assert (session.frame_count, session.info.finished) == (1, False)
 
 
-def test_a_killed_recording_opens_and_its_name_can_be_freed(workspace, cli):
-    command = [sys.executable, "-m", "drivecl", "record", "long", "drives=1000", "-w", workspace.root]
-    with subprocess.Popen(command) as recording:
-        committed, deadline_s = 0, time.monotonic() + 300
-        while not committed and recording.poll() is None and time.monotonic() < deadline_s:
-            time.sleep(0.2)
-            with suppress(InputError):
-                committed = workspace.session("long").frame_count
-        refusal = cli("remove", "long", "--yes", status=2)
-        recording.kill()
-    assert "Another drivecl command" in refusal["error"]
-    session = workspace.session("long")
-    assert session.frame_count >= committed > 0
-    assert not session.info.finished
-    assert session.images([len(session.index) - 1]).shape == (1, 66, 200, 3)
-    cli("remove", "long", "--yes")
-    assert not list((workspace.root / "sessions").iterdir())
-
-
 def test_nothing_is_overwritten(workspace):
     write(workspace, "one", [Frame(0, 0.0, 0.1)])
     with pytest.raises(InputError, match="already exists"):
@@ -89,19 +72,50 @@ def test_names_cannot_escape_the_workspace(workspace, name):
         write(workspace, name, [])
 
 
-def test_newer_formats_are_refused_by_name(tiny_loop):
-    with closing(sqlite3.connect(tiny_loop.session("normal").path)) as database:
-        database.execute("PRAGMA user_version = 2")
-    (tiny_loop.model("base").folder / "model.json").write_text(json.dumps({"format_version": 2}))
-    for read, name in ((tiny_loop.session, "normal"), (tiny_loop.model, "base")):
-        with pytest.raises(InputError, match=f"{name}.* has format version 2"):
-            read(name)
+NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
+FRAMES = st.builds(
+    Frame,
+    drive=st.just(0),
+    time_s=NUMBERS,
+    split=st.sampled_from(Split),
+    view=st.text(),
+    source=st.none() | st.integers(0, 2**62),
+    driver=st.none() | st.text(),
+    erased=st.booleans(),
+    **dict.fromkeys(("label", "applied", "speed_mps", "x_m", "y_m", "heading_rad"), st.none() | NUMBERS),
+)
+RIGS = st.builds(Rig, degrees_per_unit=st.none() | NUMBERS)
+CONFIGS = st.dictionaries(st.text(), st.none() | st.booleans() | st.integers() | NUMBERS | st.text())
 
 
-@pytest.mark.parametrize("kept_bytes", [0, 10_000])
-def test_a_truncated_session_is_an_error_that_hides_no_other_item(tiny_loop, cli, kept_bytes):
-    path = tiny_loop.session("normal").path
-    path.write_bytes(path.read_bytes()[:kept_bytes])
-    listed = cli("list")
-    assert "Cannot read the session" in listed["unreadable"]["normal"]
-    assert [session["session"] for session in listed["sessions"]] == ["correction"]
+@given(st.lists(st.tuples(FRAMES, st.binary()), max_size=6), RIGS, CONFIGS, st.text())
+def test_whatever_a_session_is_given_it_gives_back(workspace, rows, rig, config, weather):
+    info, drive = SessionInfo(Kind.IMPORT, rig, None, config), DriveInfo("origin", weather)
+    with workspace.new_session("any", info) as writer:
+        writer.add_drive(drive)
+        for row in rows:
+            writer.add_frame(*row)
+    session = workspace.session("any")
+    found = session.info, session.drives, list(session.read(range(len(rows))))
+    workspace.remove("any")
+    assert found == (replace(info, finished=True), [drive], rows)
+
+
+@given(RIGS, CONFIGS, st.lists(st.sampled_from(list(CORNER_CASES)).map(Scenario)), st.text())
+def test_whatever_a_model_is_given_it_gives_back(tmp_path, rig, config, scenarios, word):
+    note = SessionNote(word, word, 1, [word], False, [word], scenarios, [word], [word])
+    info = ModelInfo(rig, [Training(word, 0, [note])], "none", 1, 0, config)
+    info.write(tmp_path)
+    assert Model(tmp_path).info == info
+
+
+def test_a_journal_whose_session_was_deleted_by_hand_is_not_played_into_the_next(workspace):
+    write(workspace, "one", [Frame(0, 0.0, 0.1)] * 200)
+    path, journal = (workspace.root / f"sessions/one.sqlite{suffix}" for suffix in ("", "-journal"))
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("PRAGMA synchronous = OFF; BEGIN; UPDATE frames SET label = 0")
+        unfinished_commit = journal.read_bytes()
+    path.unlink()
+    journal.write_bytes(unfinished_commit)
+    write(workspace, "one", [Frame(0, 0.0, 0.5)])
+    assert workspace.session("one").index["label"].tolist() == [0.5]

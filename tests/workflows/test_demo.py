@@ -1,14 +1,8 @@
-from dataclasses import asdict
 from pathlib import Path
 from unittest.mock import patch
 
 from PIL import Image
 
-from drivecl.sim.camera import Camera
-from drivecl.store.records import Kind, SessionInfo
-from drivecl.workflows.demo import _finished_steps
-from drivecl.workflows.recorder import simulated_rig
-from drivecl.workflows.settings import DemoConfig
 from keyboard_driver import KeyboardDriver
 
 SMALL = (
@@ -72,9 +66,13 @@ def test_the_demo_leaves_the_users_own_items_alone(tiny_loop, cli):
     assert tiny_loop.session("normal").info.uid == uid
 
 
-def test_the_demo_resumes_from_a_session_whose_config_names_fewer_settings(workspace):
-    config = DemoConfig()
-    stored = {**asdict(config.recording()), "sim": {"name": "builtin"}}
-    with workspace.new_session("normal", SessionInfo(Kind.RECORDING, simulated_rig(Camera()), 30, stored)):
-        pass
-    assert _finished_steps(workspace, config) == ["normal"]
+def test_the_demo_keeps_no_model_that_learned_from_anything_else(cli, workspace):
+    tiny = "demo", "weather=day", "record_drives=1", "train.updates=2"
+    cli("record", "normal", "weather=day", "drives=1")
+    cli("record", "other", "weather=day", "drives=1", "scenario.length_m=30")
+    cli("train", "base", "normal", "other", "train.updates=2")
+    assert "'base'" in cli(*tiny, status=2)["error"]
+    cli("capture", "base", "correction")
+    cli("remove", "base", "--yes")
+    cli("train", "base", "normal", "train.updates=2")
+    assert "'correction'" in cli(*tiny, status=2)["error"]

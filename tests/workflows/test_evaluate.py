@@ -3,11 +3,14 @@ import pytest
 
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.metrics.scores import score
+from drivecl.metrics.verdict import closed_loop_verdict
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
 from drivecl.workflows.drives import drive_all
+from drivecl.workflows.recorder import camera_of
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
+from drivecl.world.vehicle import FULL_LOCK_DEG
 
 SCORE_KEYS = {"drives", "failed_drives", "disengagements", "d", "p_sm", "autonomy"}
 
@@ -55,3 +58,31 @@ def test_open_loop_scores_held_out_centre_frames_and_names_training_error(tiny_l
     cli("retrain", "base", "fixed", "correction", "train.updates=1", "augment=false")
     sessions = cli("evaluate", "fixed", "--on", "normal", "correction")["sessions"]
     assert [session["measure"] for session in sessions.values()] == ["held-out error", "training error"]
+
+
+def noisy(predict):
+    rng = np.random.default_rng(0)
+    return lambda frames: predict(frames) + rng.normal(0, 0.2 / FULL_LOCK_DEG, len(frames))
+
+
+def blind_at_night(predict):
+    return lambda frames: predict(frames * (frames.mean(axis=(1, 2, 3), keepdims=True) > 70))
+
+
+@pytest.mark.slow
+def test_a_noisy_model_and_one_that_is_blind_in_one_weather_are_caught(stored):
+    predict, camera = PilotNet.load(stored.model("fixed")).predict, camera_of(stored.model("fixed"))
+    plans = plan_drives(Scenario(length_m=120), 20, ["day", "night"], LANES, "dev", 0)
+    sound, shaky, blind = (
+        drive_all(BuiltinSimulator(camera), pilot, plans)
+        for pilot in (predict, noisy(predict), blind_at_night(predict))
+    )
+
+    def worse(outcomes):
+        return {
+            (change.measure, change.weather) for change in closed_loop_verdict(sound, outcomes).regressions
+        }
+
+    assert score(sound).failed_drives <= 1
+    assert worse(shaky) == {("p_sm", None), ("p_sm", "day"), ("p_sm", "night")}
+    assert worse(blind) == {("failed drives", None), ("failed drives", "night")}

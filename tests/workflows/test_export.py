@@ -58,4 +58,6 @@ def test_the_part_takes_grey_frames_and_refuses_another_size(cli, make_tub, tmp_
 def test_a_missing_extra_names_its_install_command(cli, monkeypatch):
     monkeypatch.setattr("drivecl.errors.find_spec", lambda module: None)
     assert 'pip install ".[export]"' in cli("export", "base", "base.onnx", status=3)["error"]
-    assert 'pip install ".[pilot]"' in cli("pilot", "base", status=3)["error"]
+    assert 'pip install ".[cluster]"' in cli("hunt", "base", "cluster.address=127.0.0.1", status=3)["error"]
+    assert 'pip install ".[benchmarks]"' in cli("study", "online_stream", status=3)["error"]
+    assert cli("pilot", "base", status=3)["error"].endswith('Anywhere else: pip install "websockets>=15"')

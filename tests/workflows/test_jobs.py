@@ -158,7 +158,7 @@ def test_a_sweep_scores_every_combination_as_its_own_command_would(tiny_loop, cl
         ("train new normal seed=interval(0,9)", "is no sweep"),
         ("train new normal seed=1,", "is no sweep"),
         ("train new normal seed=1,${oc.env:HOME}", "interpolation"),
-        ("train base normal seed=0,1 cluster.address=", "is empty"),
+        ("train base normal seed=0,1 cluster.address=", "must be like"),
         ("evaluate base weather=day,fog", "weather=[day,fog]"),
         ("evaluate base sim=unity cluster.address=tcp://127.0.0.1:1", "no effect"),
         ("evaluate base cluster.address=smoke://127.0.0.1:1", "must be like"),

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from drivecl.errors import InputError
-from drivecl.progress import track
+from drivecl.progress import printable, track
 from drivecl.store.importing.folders import Folder
 from drivecl.store.importing.formats import DONKEYCAR, Format, opened_recording
 from drivecl.store.importing.pictures import row_images, usual_size_px
@@ -51,7 +51,7 @@ def import_recording(workspace: Workspace, path: Path, name: str, config: Import
             )
         images, kind = recording.images(), Kind.CORRECTION if config.correction else Kind.IMPORT
         rig = _rig(recording.format, *usual_size_px(images, rows), config)
-        info = SessionInfo(kind, rig, rate_hz(rows), {"source": path.name, **asdict(config)})
+        info = SessionInfo(kind, rig, rate_hz(rows), {"source": printable(path.name), **asdict(config)})
         with workspace.new_session(name, info) as writer:
             writer.skipped = skipped
             moments = _moments(rows, recording.format.nominal_row_s, config.correction)

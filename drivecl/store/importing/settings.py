@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from drivecl.errors import require_range
+from drivecl.errors import InputError, require_range
 
 MAX_IMAGE_SIDE_PX = 4096
 
@@ -33,3 +33,5 @@ class ImportConfig:
         for name, word in (("weather", self.weather), ("camera", self.camera)):
             if word is not None:
                 require_range(f"The length of {name}", len(word), 1, 60)
+                if not word.isprintable():
+                    raise InputError(f"{name} must be one line of plain text, not {word!r}.")

@@ -12,6 +12,7 @@ _MAX_ANGLE_DEG = 1080
 _BETWEEN_CELLS = " \t\r\n\N{NO-BREAK SPACE},;|\"'"
 _IMAGE = re.compile(r"""(?<![^\\/,;|\s"'])([^\\/,;|\s"']+\.(?:jpe?g|png))\b""", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+_SIX_DECIMALS = re.compile(r"\.\d{6}\b")
 _FRAME_NUMBER = re.compile(r"\d{1,15}(?=\.\w+$)")
 _DATE = re.compile(r"(?<![\d.])\d{4}-")
 # The milliseconds follow a colon, and are a whole number that may lack its leading zeros.
@@ -24,14 +25,14 @@ def looks_like(lines: Iterable[str]) -> bool:
 
 
 def read_rows(lines: Iterable[str], log_name: str, skipped: Counter[str]) -> Iterator[Row]:
-    begun = False
+    before = ""  # the last line with an image
     for number, line in enumerate(lines, start=1):
         if not (cells := _cells(line)):
-            if begun and re.search(r"\w", line):
+            if before and re.search(r"\w", line):
                 skipped["row without an image"] += 1
             continue
-        (image, angle), begun = cells, True
-        if not angle:
+        (image, angle), torn, before = cells, _is_torn(line, before), line
+        if torn or not angle:
             skipped["incomplete row"] += 1
             continue
         if not _NUMBER.fullmatch(angle) or abs(angle_deg := float(angle.replace(",", "."))) > _MAX_ANGLE_DEG:
@@ -41,6 +42,13 @@ def read_rows(lines: Iterable[str], log_name: str, skipped: Counter[str]) -> Ite
             )
         frame = _FRAME_NUMBER.search(image)
         yield Row(int(frame[0]) if frame else number, {"centre": image}, angle_deg, _time_s(line))
+
+
+def _is_torn(line: str, before: str) -> bool:
+    """The published logs end without a newline, so only its form shows that a last line was cut short."""
+    return not line.endswith("\n") and any(
+        ending.search(before) and not ending.search(line) for ending in (_TIME, _SIX_DECIMALS)
+    )
 
 
 def _cells(line: str) -> tuple[str, str] | None:

@@ -10,7 +10,7 @@ _DRIVING = (
 _GAUNTLET = "budget=0.02 scenarios=[yellow_lines,sharp_bend] learned_drives=2 ahead_drives=2"
 _CLASSIFYING = "seeds=2 split=validation"
 _STREAM = (
-    "methods=[finetune,uncertainty] protocol.backbone=resnet18 protocol.images=1500 "
+    "methods=[finetune,uncertainty] protocol.backbone=resnet18.tv_in1k protocol.images=1500 "
     "protocol.scored_per_class=5 protocol.capacity=200 protocol.swept_to=100 protocol.passes=2"
 )
 

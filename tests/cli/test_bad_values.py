@@ -1,0 +1,116 @@
+"""Every setting of every command meets values that it cannot take, and every name meets hostile ones."""
+
+import pytest
+
+from drivecl.cli.config import _defaults, compose
+from drivecl.errors import InputError
+from drivecl.store.importing.settings import ImportConfig
+from drivecl.workflows import settings
+from drivecl.workflows.studies.catalogue import STUDIES
+
+SCHEMAS = {
+    "demo": settings.DemoConfig,
+    "record": settings.RecordConfig,
+    "import": ImportConfig,
+    "train": settings.TrainConfig,
+    "evaluate": settings.EvaluateConfig,
+    "capture": settings.CaptureConfig,
+    "augment": settings.AugmentConfig,
+    "retrain": settings.RetrainConfig,
+    "hunt": settings.HuntConfig,
+    "pilot": settings.PilotConfig,
+    **{name: schema for name, (schema, _) in STUDIES.items()},
+}
+HOSTILE = "../x", "a=b", "<script>", "${oc.env:HOME}", "=1+1"
+FREE_TEXT = ("sim.executable", "data.root", "protocol.backbone", "host")
+# What a setting needs beside it, so that its own check is the one that refuses.
+BESIDE = {"human": "driver=human", "sim": "sim=unity", "scenario": "scenario=normal"}
+WITH_NAMES = (
+    "record {}",
+    "import tub {}",
+    "train {} correction",
+    "train new {}",
+    "evaluate {}",
+    "evaluate fixed --on {}",
+    "capture {} new",
+    "capture fixed {}",
+    "augment {} new --like dusk",
+    "augment correction {} --like dusk",
+    "augment correction new --like {}",
+    "retrain {} new correction",
+    "retrain fixed {} correction",
+    "retrain fixed new {}",
+    "compare {} fixed",
+    "compare fixed {}",
+    "hunt {}",
+    "show {}",
+    "remove {} --yes",
+    "export {} new.onnx",
+    "pilot {}",
+    "study {}",
+)
+
+
+def each_setting():
+    """Commands share most of their settings, and one that several have is tried with the first."""
+    seen = {}
+    for command, schema in SCHEMAS.items():
+        for key, default in _defaults(schema).items():
+            if key not in FREE_TEXT and (command, key) not in (("import", "weather"), ("import", "camera")):
+                seen.setdefault((key, repr(default)), (command, key))
+    return seen.values()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("command", "key"), each_setting())
+def test_a_setting_refuses_what_it_cannot_mean_and_says_which(command, key):
+    beside = [BESIDE[group]] if (group := key.rpartition(".")[0]) in BESIDE else []
+    for value in ("", "-1", "9" * 20, "9" * 5000, "nan", "inf", "wrong", *HOSTILE):
+        with pytest.raises(InputError) as refusal:
+            compose(command, SCHEMAS[command], [*beside, f"{key}={value}"])
+        assert key.rpartition(".")[2] in str(refusal.value)
+        assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("command", SCHEMAS)
+def test_an_unknown_key_is_named(command):
+    for key in ("nonsense", "+seed", "hydra.run.dir"):
+        with pytest.raises(InputError, match="There is no setting") as refusal:
+            compose(command, SCHEMAS[command], [f"{key}=1"])
+        assert key in str(refusal.value)
+
+
+@pytest.mark.parametrize("command", WITH_NAMES)
+def test_a_hostile_name_is_refused_and_nothing_is_written(stored, cli, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before = set(tmp_path.rglob("*"))
+    for name in HOSTILE:
+        error = cli(*(word.format(name) for word in command.split()), status=2)["error"]
+        assert name in error or "There is no setting" in error
+    assert set(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("tag", ["../x", "a=b", "<script>", "=1+1", "1.10", "true", "soirée (2)", "x[red]"])
+def test_a_tag_stays_the_text_that_was_typed(cli, make_tub, tag):
+    imported = cli("import", make_tub(), "tub", f"weather={tag}", f"camera={tag}")
+    assert (imported["weathers"], imported["rig"]["camera"]) == ([tag], tag)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("import tub new weather=${oc.env:HOME}", "interpolation"),
+        ("import tub new weather=\x1b[2J", "plain text"),
+        ("import tub new weather=[a,b]", "weather"),
+        ("record new drives=" + "[" * 300, "drives"),
+        ("train new tub seed=" + "[" * 5000 + ",", "is no sweep"),
+        ("hunt fixed cluster.address=<script>", "tcp://HOST:8786"),
+        ("pilot fixed host=../x", "host must be"),
+        ("study online_stream protocol.backbone=resnet18.x", "no model named"),
+        ("export fixed sessions/tub.sqlite/new.onnx", "tub.sqlite"),
+    ],
+    ids=lambda text: text[:50],
+)
+def test_free_text_has_its_limits_too(stored, cli, command, cause, monkeypatch):
+    monkeypatch.chdir(stored.root)
+    assert cause in cli(*command.split(), status=2)["error"]

@@ -1,0 +1,64 @@
+"""What a released drivecl wrote opens whole. See README.md."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from drivecl.learning.cyclegan import CycleGan
+from drivecl.learning.pilotnet import PilotNet
+from drivecl.store.scenario_file import read_scenario_file
+
+
+def session_facts(session):
+    rows = list(session.read(range(len(session.index))))
+    return {
+        "info": asdict(session.info),
+        "drives": list(map(asdict, session.drives)),
+        "first_frame": rows[0][0]._asdict(),
+        "frames": len(rows),
+        "labels": np.nansum(session.index["label"]),
+        "held_out": int(session.index["held_out"].sum()),
+        "takeovers": session.takeovers(),
+        "images": hashlib.sha256(b"".join(image for _, image in rows)).hexdigest(),
+    }
+
+
+def facts(workspace):
+    model, frames = workspace.model("fixed"), workspace.session("correction").images(range(0, 200, 40))
+    (generator,), (scenario,) = workspace.generators.iterdir(), workspace.scenarios.iterdir()
+    return {
+        "sessions": {name: session_facts(workspace.session(name)) for name in workspace.session_names()},
+        "model": asdict(model.info),
+        "memory": session_facts(model.memory()),
+        "steering": PilotNet.load(model).predict(frames).tolist(),
+        "night": (CycleGan.load(generator, "field").translate(frames).mean(axis=(0, 1, 2)) / 255).tolist(),
+        "scenario": asdict(read_scenario_file(scenario).scenario),
+    }
+
+
+def leaves(value, path=""):
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(inner, f"{path}/{key}")
+    else:
+        yield path, value
+
+
+def test_it_holds_all_that_it_held(stored):
+    expected = dict(leaves(json.loads(Path(__file__).with_name("format_1.json").read_bytes())))
+    found = dict(leaves(facts(stored)))
+    assert {path: found.get(path, "lost") for path in expected} == pytest.approx(expected, abs=2e-4)
+
+
+def test_every_item_shows_and_its_model_retrains_with_the_stored_cyclegan(stored, cli):
+    assert cli("list")["unreadable"] == {}
+    for name in (*stored.session_names(), "fixed"):
+        assert Path(cli("show", name)["contact_sheet"]).exists()
+    generators = list(stored.generators.iterdir())
+    assert cli("retrain", "fixed", "again", "correction", "train.updates=2")["memory_frames"] == 40
+    assert [step["model"] for step in cli("show", "again")["lineage"]] == ["base", "fixed", "again"]
+    assert list(stored.generators.iterdir()) == generators
