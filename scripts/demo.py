@@ -1,13 +1,13 @@
 """Install drivecl into `.venv` and run `drivecl demo`. Arguments are passed on."""
 
+import signal
 import subprocess
 import sys
 
 from environment import PROGRAMS, install
 
 if __name__ == "__main__":
+    # Ctrl-C reaches pip and drivecl too, and this waits for them to tidy up.
+    signal.signal(signal.SIGINT, lambda *_: None)
     install(".")
-    try:
-        sys.exit(subprocess.run([str(PROGRAMS / "drivecl"), "demo", *sys.argv[1:]]).returncode)
-    except KeyboardInterrupt:
-        sys.exit(130)
+    sys.exit(subprocess.run([str(PROGRAMS / "drivecl"), "demo", *sys.argv[1:]]).returncode)

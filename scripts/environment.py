@@ -4,7 +4,6 @@ import hashlib
 import os
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -21,8 +20,10 @@ def install(requirement: str) -> None:
     if stamp.exists():
         return
     print(f"Installing drivecl into {VENV}. The first time takes a few minutes.", file=sys.stderr)
-    venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    command = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "--editable", requirement]
-    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode:
-        sys.exit("pip could not install drivecl. Its message is above.")
+    for command in (
+        [sys.executable, "-m", "venv", str(VENV)],
+        [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "--editable", requirement],
+    ):
+        if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode:
+            sys.exit("drivecl could not be installed. The reason is above.")
     stamp.touch()

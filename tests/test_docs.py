@@ -36,6 +36,7 @@ def test_the_scenario_file_example_reads(tmp_path):
     assert read_scenario_file(path).scenario.ranges["taper_m"] == [30, 34]
 
 
+@pytest.mark.slow
 def test_the_donkeycar_walk_through_runs_up_to_the_real_vehicle_loop(
     cli, workspace, recordings, tmp_path, monkeypatch
 ):

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from drivecl.cli import deploying, items, research, results, scoring
+from drivecl.cli import deploying, items, research, scores, scoring
 from drivecl.cli.config import compose, settings_help, split_arguments
 from drivecl.cli.results import Result
 from drivecl.cli.running import Place, train_each
@@ -56,7 +56,7 @@ def demo(overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, json: _Json =
     from drivecl.workflows.demo import demo
 
     with place.threads() as executor:
-        return results.demo_result(
+        return scores.demo_result(
             demo(place.workspace, config, command_line(root, "demo", *place.overrides), executor)
         )
 

@@ -8,10 +8,15 @@ from dataclasses import asdict
 from pathlib import Path
 
 from drivecl.arrays import Pixels
-from drivecl.cli import results
 from drivecl.cli.config import CLUSTER_KEY
 from drivecl.cli.results import Result
 from drivecl.cli.running import Place
+from drivecl.cli.scores import (
+    comparison_result,
+    evaluation_result,
+    open_loop_comparison_result,
+    open_loop_result,
+)
 from drivecl.cli.sweeps import Run, combined, sweep
 from drivecl.errors import InputError
 from drivecl.progress import printable
@@ -79,9 +84,9 @@ def _driving(
     with place.threads() as executor:
         if len(names) == 1:
             scored = evaluate(place.workspace, names[0], config, executor, watch=watch)
-            return results.evaluation_result(scored), page
+            return evaluation_result(scored), page
         scored = compare(place.workspace, names[0], names[1], config, executor)
-        return results.comparison_result(scored), page
+        return comparison_result(scored), page
 
 
 def _on_recordings(workspace: Workspace, names: Sequence[str], on: Sequence[str], recipe: Recipe) -> _Scored:
@@ -94,7 +99,7 @@ def _on_recordings(workspace: Workspace, names: Sequence[str], on: Sequence[str]
 
     if len(names) == 1:
         scores, verdict = [evaluate_on(workspace, names[0], on)], None
-        return results.open_loop_result(names[0], scores[0]), page
+        return open_loop_result(names[0], scores[0]), page
     *scores, verdict = compare_on(workspace, names[0], names[1], on)
-    sides = results.open_loop_result(names[0], scores[0]), results.open_loop_result(names[1], scores[1])
-    return results.open_loop_comparison_result(*sides, verdict), page
+    sides = open_loop_result(names[0], scores[0]), open_loop_result(names[1], scores[1])
+    return open_loop_comparison_result(*sides, verdict), page

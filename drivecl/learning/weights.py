@@ -16,7 +16,10 @@ def weights_bytes(network: nn.Module, format_version: int) -> bytes:
 
 def load_weights(network: nn.Module, path: Path, format_version: int) -> None:
     require_weights(path, format_version)
+    tensors = load(path.read_bytes())
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise InputError(f"Some of the weights {path} are not a number. {IF_DAMAGED}")
     try:
-        network.load_state_dict(load(path.read_bytes()))
+        network.load_state_dict(tensors)
     except RuntimeError as error:
         raise InputError(f"The weights {path} are another network's. {IF_DAMAGED}") from error

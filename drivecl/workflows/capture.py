@@ -12,14 +12,8 @@ from drivecl.sim.simulator import Simulator
 from drivecl.store.records import Kind, SessionInfo
 from drivecl.store.session import Session
 from drivecl.store.workspace import Workspace
-from drivecl.workflows.recorder import (
-    MODEL_WAS_STEERING,
-    Recorder,
-    camera_of,
-    recording,
-    session_for,
-    simulated_rig,
-)
+from drivecl.workflows.recorder import MODEL_WAS_STEERING, Recorder, recording, session_for
+from drivecl.workflows.rigs import camera_of, simulated_rig
 from drivecl.workflows.settings import CaptureConfig
 from drivecl.world.course import DrivePlan
 from drivecl.world.vehicle import FULL_LOCK_DEG, STEPS_PER_S

@@ -16,8 +16,8 @@ from drivecl.workflows.capture import capture
 from drivecl.workflows.evaluate import compare
 from drivecl.workflows.fidelity import measure_fidelity
 from drivecl.workflows.record import record
-from drivecl.workflows.recorder import camera_of
 from drivecl.workflows.retrain import retrain
+from drivecl.workflows.rigs import camera_of
 from drivecl.workflows.settings import DemoConfig
 from drivecl.workflows.train import train
 from drivecl.workflows.translator import translator_for

@@ -27,7 +27,7 @@ from drivecl.store.cache import Cache
 from drivecl.store.model import Model
 from drivecl.workflows.drive_log import DriveLog
 from drivecl.workflows.executors import stop_if_abandoned
-from drivecl.workflows.recorder import camera_of
+from drivecl.workflows.rigs import camera_of
 from drivecl.world.course import DrivePlan
 
 _GPU_DRIVES_PER_JOB = 112

@@ -18,7 +18,7 @@ from drivecl.store.model import Model
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.drive_log import DriveLog
 from drivecl.workflows.drives import cached_drives, drive_all
-from drivecl.workflows.recorder import camera_of
+from drivecl.workflows.rigs import camera_of
 from drivecl.workflows.settings import EvaluateConfig
 from drivecl.world.course import DrivePlan, plan_drives
 from drivecl.world.scenarios import Scenario

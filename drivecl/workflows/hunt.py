@@ -24,7 +24,7 @@ from drivecl.store.workspace import Workspace
 from drivecl.workflows.drives import drive_all, drive_job
 from drivecl.workflows.evaluate import scenarios_met
 from drivecl.workflows.hunt_groups import Group, saved_groups
-from drivecl.workflows.recorder import camera_of
+from drivecl.workflows.rigs import camera_of
 from drivecl.workflows.settings import HuntConfig
 from drivecl.world.corner_cases import BEND, CORNER_CASES
 from drivecl.world.course import LANES, DrivePlan, build_course

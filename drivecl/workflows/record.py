@@ -9,7 +9,8 @@ from drivecl.sim.drive import Drive
 from drivecl.store.records import Kind, SessionInfo
 from drivecl.store.session import Session
 from drivecl.store.workspace import Workspace
-from drivecl.workflows.recorder import recording, session_for, simulated_rig
+from drivecl.workflows.recorder import recording, session_for
+from drivecl.workflows.rigs import simulated_rig
 from drivecl.workflows.settings import RecordConfig
 from drivecl.world.vehicle import FULL_LOCK_DEG, STEP_S, STEPS_PER_S
 

@@ -5,17 +5,15 @@ from contextlib import AbstractContextManager, closing, contextmanager
 
 import numpy as np
 
-from drivecl.errors import InputError
 from drivecl.sim.camera import Camera
 from drivecl.sim.drive import Drive
 from drivecl.sim.simulator import Simulator, open_simulator
 from drivecl.store.images import encode
-from drivecl.store.model import Model
-from drivecl.store.records import DriveInfo, Frame, Kind, Rig, SessionInfo, Split, split_at
+from drivecl.store.records import DriveInfo, Frame, Kind, SessionInfo, Split, split_at
 from drivecl.store.session_writer import SessionWriter
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.settings import Recording
-from drivecl.world.vehicle import FULL_LOCK_DEG, STEP_S, STEPS_PER_S, Pose
+from drivecl.world.vehicle import STEP_S, STEPS_PER_S, Pose
 
 MODEL_WAS_STEERING = "the model was steering"
 
@@ -23,22 +21,6 @@ _SIDE_SHIFT_M = (0.2, 0.9)
 _SIDE_TURN_RAD = 0.04
 _LATE_S = (0.2, 0.9)
 _MIN_LATE_SHIFT_M = 0.3
-
-
-def simulated_rig(camera: Camera) -> Rig:
-    """Both simulators have the same camera and car."""
-    return Rig("drivecl", camera.width_px, camera.height_px, 0, 0, "fractions of full lock", FULL_LOCK_DEG)
-
-
-def camera_of(model: Model) -> Camera:
-    rig = model.info.rig
-    camera = Camera(rig.width_px, rig.height_px)
-    if rig != simulated_rig(camera):
-        raise InputError(
-            f"{model.name} learned from the {rig.camera} camera, so it cannot drive the simulator's roads. "
-            "Score it on recordings with --on SESSION."
-        )
-    return camera
 
 
 class Recorder:

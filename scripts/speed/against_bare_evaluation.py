@@ -13,7 +13,7 @@ from drivecl.store.cache import Cache
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.drives import cached_drives, drive_job
 from drivecl.workflows.executors import threads
-from drivecl.workflows.recorder import camera_of
+from drivecl.workflows.rigs import camera_of
 from drivecl.world.course import LANES, build_course, plan_drives
 from drivecl.world.scenarios import Scenario
 from drivecl.world.vehicle import Pose

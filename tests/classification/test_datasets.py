@@ -81,6 +81,7 @@ def test_a_damaged_mnist_file_is_named(mnist, tmp_path, name, damage):
         read_mnist(tmp_path, False)
 
 
+@pytest.mark.slow
 def test_the_real_gtsrb_is_the_final_training_set(shared_data):
     data = read_gtsrb(shared_data, False)
     assert (len(data.train), len(data.groups.unique()), len(data.scored)) == (39_209, 1307, 12_630)

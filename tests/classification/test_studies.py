@@ -6,6 +6,8 @@ import pytest
 
 from drivecl.workflows.studies.benchmarks.settings import BenchmarkConfig
 
+pytestmark = pytest.mark.slow
+
 SMALL_STREAM = [
     f"protocol.{setting}"
     for setting in (

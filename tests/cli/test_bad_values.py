@@ -81,6 +81,7 @@ def test_an_unknown_key_is_named(command):
 
 
 @pytest.mark.parametrize("command", WITH_NAMES)
+@pytest.mark.slow
 def test_a_hostile_name_is_refused_and_nothing_is_written(stored, cli, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     before = set(tmp_path.rglob("*"))
@@ -111,6 +112,7 @@ def test_a_tag_stays_the_text_that_was_typed(cli, make_tub, tag):
     ],
     ids=lambda text: text[:50],
 )
+@pytest.mark.slow
 def test_free_text_has_its_limits_too(stored, cli, command, cause, monkeypatch):
     monkeypatch.chdir(stored.root)
     assert cause in cli(*command.split(), status=2)["error"]

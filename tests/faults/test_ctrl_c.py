@@ -68,6 +68,7 @@ def test_it_ends_any_command_at_any_moment(stored, cli, wait_until, words, seed)
 
 
 @pytest.mark.parametrize("place", HARD_PLACES)
+@pytest.mark.slow
 def test_it_ends_a_command_in(place, tmp_path):
     (tmp_path / "slow.py").write_text("from __main__ import press, sleep; press(); sleep(0.3); print(1)")
     code = f"""

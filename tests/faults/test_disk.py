@@ -150,3 +150,22 @@ def test_a_pipe_takes_any_letter_whatever_the_systems_encoding(stored):
     )
     assert "soirée" in printed.decode()
     assert "\N{FULL BLOCK}" in printed.decode()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [DRIVE, RETRAIN, ("evaluate", "fixed", "--on", "killed"), ("capture", "fixed", "new"), ("hunt", "fixed")],
+)
+def test_a_model_that_gives_nan_is_an_error_and_never_a_score(stored, cli, words):
+    path = stored.model("fixed").weights()
+    weights = load(path.read_bytes()) | {"steering_scale": torch.tensor(torch.nan)}
+    path.write_bytes(save(weights, {"format_version": "1"}))
+    assert "not a number" in cli(*words, status=2)["error"]
+
+
+def test_an_empty_session_is_an_error_and_never_a_score(stored, cli):
+    with stored.new_session("empty", stored.session("dusk").info):
+        pass
+    assert cli("show", "empty")["frames"] == 0
+    for words in ("train new empty", "retrain fixed new empty", "evaluate fixed --on empty"):
+        assert "empty has no labelled frames" in cli(*words.split(), status=2)["error"]

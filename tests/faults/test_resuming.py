@@ -53,6 +53,7 @@ def taken_out(workspace):
 
 
 @pytest.mark.parametrize("training", TRAININGS)
+@pytest.mark.slow
 def test_a_training_goes_on_from_its_checkpoint_to_the_very_same_weights(stored, cli, updates, training):
     words = TRAININGS[training].split()
     next(stored.generators.iterdir()).unlink()
@@ -81,6 +82,7 @@ def test_a_training_goes_on_from_its_checkpoint_to_the_very_same_weights(stored,
         ("field", "cyclegan.cycle_weight=5"),
     ],
 )
+@pytest.mark.slow
 def test_a_changed_training_starts_afresh_and_leaves_the_checkpoint(stored, cli, updates, training, change):
     words, updates.stop_at = TRAININGS[training].split(), 3
     for arguments in (words, [*words, change]):

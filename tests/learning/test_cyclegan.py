@@ -39,6 +39,7 @@ def test_each_generator_trains_keeps_any_frame_size_and_round_trips(generator, m
 
 
 @pytest.mark.parametrize("target", ["evening", "night"])
+@pytest.mark.slow
 def test_unpaired_frames_teach_it_a_weather(taper_view, target, tmp_path):
     day, other = (
         np.stack([taper_view(weather, number).frame for number in numbers])

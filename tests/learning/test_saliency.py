@@ -4,7 +4,7 @@ import torch
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.learning.saliency import saliency
 from drivecl.sim.camera import Camera
-from drivecl.workflows.recorder import simulated_rig
+from drivecl.workflows.rigs import simulated_rig
 
 
 def test_saliency_lies_on_what_the_network_responds_to():

@@ -6,7 +6,7 @@ from drivecl.learning import training
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.learning.spotting import FEATURE_COLUMNS_PX, paste_boxes
 from drivecl.sim.camera import MOUNT_HEIGHT_M, Camera
-from drivecl.workflows.recorder import simulated_rig
+from drivecl.workflows.rigs import simulated_rig
 
 
 @pytest.mark.parametrize("camera", [Camera(), Camera(320, 160)])

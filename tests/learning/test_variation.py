@@ -9,7 +9,7 @@ from drivecl.learning.pilotnet import fit_to_input
 from drivecl.learning.variation import seen_from, shake, vary_light, vary_view
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
-from drivecl.workflows.recorder import simulated_rig
+from drivecl.workflows.rigs import simulated_rig
 from drivecl.world.expert import car_on_path, expert_steering
 
 

@@ -15,6 +15,8 @@ from drivecl.report.subjects import Comparison, Evaluation, Recipe
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "</pre><script>alert(1)</script> $x$ {{ 7 * 7 }}"
 QUIET = "gpu", "quic", "background-networking", "component-update", "sync"
 

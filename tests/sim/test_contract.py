@@ -23,6 +23,8 @@ from drivecl.world.scene import Billboard, Light, Prop, Scene, Shape, Strip
 from drivecl.world.vehicle import Car, Pose
 from drivecl.world.weather import WEATHERS
 
+pytestmark = pytest.mark.slow
+
 BLACK, RED, BLUE = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.0, 0.0, 1.0)
 
 

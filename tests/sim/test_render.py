@@ -77,6 +77,7 @@ def test_a_small_frame_is_the_average_of_a_large_one(taper_view, weather):
     assert np.abs(small - large.reshape(66, 6, 200, 6, 3).mean(axis=(1, 3))).mean() < 1.5
 
 
+@pytest.mark.slow
 def test_distant_dashes_do_not_shimmer():
     dashes = tuple(Strip(start, start + 3.0, -0.075, 0.075, WHITE) for start in range(0, 400, 9))
     scene = Scene(Road(np.zeros(500)), BLACK, dashes, (), FLAT_LIGHT)

@@ -57,6 +57,7 @@ def centre_frames(workspace, name):
     return [frame for frame, _ in session.read(np.flatnonzero(session.index["centre"]))]
 
 
+@pytest.mark.slow
 def test_real_keys_take_over_from_a_model_and_hand_back(tiny_loop, window, wait_until):
     def drivers():
         return "".join(frame.driver[0] for frame in centre_frames(tiny_loop, "mine"))
@@ -100,6 +101,7 @@ def test_real_keys_take_over_from_a_model_and_hand_back(tiny_loop, window, wait_
 @pytest.mark.parametrize(
     ("ending", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)], ids=["Ctrl-C", "killed"]
 )
+@pytest.mark.slow
 def test_an_interrupted_drive_is_kept(workspace, window, wait_until, ending, status):
     with window("record", "mine", "driver=human") as (drivecl, xdotool):
         xdotool("key", "space")

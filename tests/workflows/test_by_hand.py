@@ -12,6 +12,8 @@ from keyboard_driver import KeyboardDriver
 # isort: split
 import pygame
 
+pytestmark = pytest.mark.slow
+
 SMALL = "driver=human", "window_px=480"
 # Slow and gentle, so that the car stays on the road whatever is pressed.
 GENTLE = *SMALL, "scenario=normal", "scenario.speed_mps=5", "human.reach_deg=1"

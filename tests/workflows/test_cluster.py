@@ -17,6 +17,8 @@ from drivecl.errors import DriveclError
 from drivecl.workflows import cluster as cluster_module
 from drivecl.workflows.cluster import cluster
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
 

@@ -1,6 +1,7 @@
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 from PIL import Image
 
 from keyboard_driver import KeyboardDriver
@@ -18,6 +19,7 @@ SMALL = (
 )
 
 
+@pytest.mark.slow
 def test_a_small_demo_learns_to_drive_then_learns_to_merge_and_resumes(cli, workspace):
     demo = cli(*SMALL)
     before, after = (demo[side]["scenarios"] for side in ("before", "after"))

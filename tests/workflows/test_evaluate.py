@@ -7,7 +7,7 @@ from drivecl.metrics.verdict import closed_loop_verdict
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
 from drivecl.workflows.drives import drive_all
-from drivecl.workflows.recorder import camera_of
+from drivecl.workflows.rigs import camera_of
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
 from drivecl.world.vehicle import FULL_LOCK_DEG

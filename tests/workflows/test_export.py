@@ -12,6 +12,7 @@ def steering(path, frames):
 
 
 @pytest.mark.parametrize("source", ["udacity_mac", "donkey_v2_deleted", "sully_chen"])
+@pytest.mark.slow
 def test_onnx_steers_as_torch_does_on_every_real_frame(cli, workspace, recordings, tmp_path, source):
     cli("import", recordings / source, "real")
     cli("train", "base", "real", "train.updates=60")

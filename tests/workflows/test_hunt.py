@@ -35,6 +35,7 @@ def test_the_search_finds_a_weak_spot_and_its_files_describe_it(tiny_loop, cli, 
         assert group["failed_drives"] <= group["drives"]
 
 
+@pytest.mark.slow
 def test_a_found_failure_can_be_evaluated_and_corrected_and_an_edit_survives(tiny_loop, cli):
     command = "hunt", "base", "scenario=stalled_car", "lane=right", "weather=evening", "drives=16"
     found = cli(*command)

@@ -110,6 +110,7 @@ def test_batches_made_ahead_keep_their_order_and_their_errors(cores):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
+@pytest.mark.slow
 def test_ctrl_c_does_not_wait_for_drives_under_way(tiny_loop, wait_until):
     code = (
         "import pathlib, sys; from drivecl.workflows import drives; from drivecl.cli.main import main;"
@@ -129,6 +130,7 @@ def test_ctrl_c_does_not_wait_for_drives_under_way(tiny_loop, wait_until):
     assert b"driven to the end" not in said
 
 
+@pytest.mark.slow
 def test_a_sweep_trains_a_model_for_each_value(tiny_loop, cli):
     result = cli(
         "retrain", "base", "new", "correction", "memory.budget=20,30", "train.updates=2", "augment=false"

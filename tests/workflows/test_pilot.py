@@ -23,6 +23,8 @@ from drivecl.workflows import pilot as pilot_workflow
 from drivecl.workflows.pilot_drive import CruiseControl, PilotLog
 from drivecl.workflows.settings import PilotConfig
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def images(cli, tmp_path):

@@ -43,6 +43,7 @@ def test_retraining_needs_only_the_model_and_the_correction(tiny_loop, cli):
     )
 
 
+@pytest.mark.slow
 def test_remembered_corrections_are_copied_again_at_the_next_retraining(tiny_loop, cli, monkeypatch):
     cli("retrain", "base", "fixed", "correction", *QUICK)
     cli("capture", "base", "second", "scenario=tunnel", "passes=0", "side_views_every=0")
@@ -71,6 +72,7 @@ def test_remembered_corrections_are_copied_again_at_the_next_retraining(tiny_loo
     assert replay.chances[replay.replayed].sum() == pytest.approx(0.6)
 
 
+@pytest.mark.slow
 def test_a_stored_cyclegan_is_reused_even_after_its_sessions_are_gone(tiny_loop, cli, trained_on):
     copies = cli("augment", "correction", "copies", "--like", "normal", QUICK[1])
     assert (copies["frames"], copies["weathers"]) == (
@@ -117,6 +119,7 @@ def test_memory_settings_choose_what_is_replayed_and_are_inherited(tiny_loop, cl
     assert [step["model"] for step in cli("show", "c")["lineage"]] == ["base", "a", "b", "c"]
 
 
+@pytest.mark.slow
 def test_distilling_holds_the_model_to_its_parent_on_the_memory(tiny_loop, cli):
     memory = tiny_loop.model("base").memory()
     frames = memory.images(range(len(memory.index)))
@@ -170,6 +173,7 @@ def test_mixed_cameras_and_constant_labels_are_refused(tiny_loop, cli):
     assert tiny_loop.model_names() == ["base"]
 
 
+@pytest.mark.slow
 def test_on_real_recordings_the_memory_keeps_the_lake(cli, recordings):
     for name in ("lake", "jungle"):
         cli("import", recordings / f"udacity_{name}_large.zip", name)
@@ -184,6 +188,7 @@ def test_on_real_recordings_the_memory_keeps_the_lake(cli, recordings):
     assert "--on" in cli("evaluate", "base", status=2)["error"]
 
 
+@pytest.mark.slow
 def test_a_correction_in_a_new_weather_is_copied_from_the_memory_by_the_same_cyclegans(
     tiny_loop, cli, trained_on
 ):

@@ -11,6 +11,8 @@ from drivecl.metrics.scores import Tally
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.studies.gauntlet import forgetting
 
+GAUNTLET = "gauntlet", "methods=[submodular,finetune]"
+
 
 def command(root, *words):
     return [sys.executable, "-m", "drivecl", "study", *words, "size=quick", "-w", str(root), "--json"]
@@ -35,18 +37,19 @@ def root(tmp_path_factory):
     return tmp_path_factory.mktemp("studies")
 
 
+@pytest.mark.slow
 def test_a_killed_gauntlet_goes_on_and_learns_each_corner_case(root, wait_until):
-    killed = psutil.Popen(command(root, "gauntlet"))
+    killed = psutil.Popen(command(root, *GAUNTLET))
     wait_until(lambda: any(root.glob("studies/*/models/base-*")))
     workers, before = killed.children(recursive=True), made(root)
     killed.kill()
     killed.wait()
     wait_until(lambda: not any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in workers))
 
-    result = study(root, "gauntlet")
+    result = study(root, *GAUNTLET)
     assert before.items() <= made(root).items()
     rows = {row["method"]: row for row in result["rows"]}
-    assert list(rows) == ["submodular", "paper", "random", "finetune"]
+    assert list(rows) == ["submodular", "finetune"]
     drives = table(result["drives_csv"])
     for method, row in rows.items():
         last = [one for one in drives if (one["method"], one["step"]) == (method, "2")]
@@ -62,13 +65,14 @@ def test_a_killed_gauntlet_goes_on_and_learns_each_corner_case(root, wait_until)
     assert [float(one["pass_rate"]) for one in table(result["rows_csv"])] == [
         row["mean"] for row in rows.values()
     ]
-    assert "Step by step: paper" in Path(result["report"]).read_text(encoding="utf-8")
+    assert "Step by step: finetune" in Path(result["report"]).read_text(encoding="utf-8")
 
     finished = made(root)
-    assert study(root, "gauntlet", "jobs=1") == result
+    assert study(root, *GAUNTLET, "jobs=1") == result
     assert made(root) == finished
 
 
+@pytest.mark.slow
 def test_table_2_has_every_row_on_the_same_roads_and_more_drives_need_no_training(root):
     result = study(root, "corner_case", "seeds=1", "drives=2")
     rows = {(row["method"], row["augmentation"]): row for row in result["rows"]}

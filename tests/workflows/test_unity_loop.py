@@ -3,6 +3,8 @@ import pytest
 
 from drivecl.cli.dispatch import run
 
+pytestmark = pytest.mark.slow
+
 SHORT = "drives=2", "weather=[day,evening]", "scenario.length_m=60"
 
 

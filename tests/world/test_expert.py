@@ -22,6 +22,7 @@ def expert_drive(plan):
     ("name", "speed_mps"),
     [(name, speed) for name, case in CORNER_CASES.items() for speed in sorted({5, 15, case.top_speed_mps})],
 )
+@pytest.mark.slow
 def test_the_expert_passes_the_judge_and_ends_in_the_right_place(name, speed_mps):
     for plan in plan_drives(Scenario(name, speed_mps), 40, ["day"], LANES, "dev", 0):
         drive = expert_drive(plan)

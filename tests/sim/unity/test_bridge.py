@@ -26,6 +26,7 @@ from mlagents_envs.rpc_utils import process_pixels
 from mlagents_envs.side_channel import DefaultTrainingAnalyticsSideChannel
 from mlagents_envs.side_channel.raw_bytes_channel import RawBytesChannel
 
+pytestmark = pytest.mark.slow
 UNITY_ID = "drivecl/UnityLaneKeeping-v0"
 
 

@@ -17,6 +17,8 @@ from drivecl.world.scene import Box, Cone, Prop, Shape
 from drivecl.world.vehicle import Car, Pose
 from stand_in.csharp import Probe, to_world
 
+pytestmark = pytest.mark.slow
+
 FROM_UNITY = [2, 0, 1]  # its z is ahead, its x right and its y up
 FINE = messages.Receipt(messages.FORMAT_VERSION, "")
 

@@ -18,6 +18,8 @@ from drivecl.sim.unity.link import PlayerError
 from drivecl.sim.unity.player import Player
 from drivecl.sim.unity.simulator import UnitySimulator
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _logs_in_the_tests_folder(tmp_path, monkeypatch):

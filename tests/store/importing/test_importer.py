@@ -25,6 +25,7 @@ from drivecl.store.importing.settings import ImportConfig
         ("sully_chen", 101, (1.258911, -2.22, 11.7)),
     ],
 )
+@pytest.mark.slow
 def test_real_recordings(cli, recordings, source, frames, steering):
     imported = cli("import", recordings / source, "real")
     assert imported["frames"] == frames
@@ -92,6 +93,7 @@ def test_a_record_cannot_name_an_image_outside_its_tub(cli, make_tub, tmp_path):
     assert cli("import", make_tub(changes=changes), "laps")["skipped"] == {"missing image": 2}
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_log(workspace, tmp_path):
     def peak_bytes(rows):
         (tmp_path / "data.txt").write_text("".join(f"{number}.jpg 0.5\n" for number in range(rows)))

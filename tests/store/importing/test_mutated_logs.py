@@ -9,6 +9,8 @@ from drivecl.store.importing.importer import import_recording
 from drivecl.store.importing.settings import ImportConfig
 from made_up import write_tub
 
+pytestmark = pytest.mark.slow
+
 ROWS = 8
 STEERING = [(row % 9 - 4) / 5 for row in range(ROWS)]
 JUNK = st.binary(max_size=4) | st.sampled_from(

@@ -1,0 +1,138 @@
+"""The results of `evaluate`, `compare` and `demo`, as JSON and as text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from rich.console import RenderableType
+from rich.text import Text
+
+from drivecl.cli.results import Result, table
+from drivecl.metrics.scores import Outcome, by_lane, by_scenario, by_weather, rms, score
+from drivecl.metrics.verdict import Verdict
+from drivecl.report.headline import comparison_headline, evaluation_headline
+from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore
+from drivecl.report.wording import score_cells, score_rows, verdict_sentence, warnings
+
+if TYPE_CHECKING:
+    from drivecl.workflows.demo import DemoResult
+
+_VERDICT_STYLES = {"regression": "bold red", "inconclusive": "bold yellow", "improved": "bold green"}
+_MAX_DOUBTS_SHOWN = 10
+
+
+def evaluation_result(evaluation: Evaluation) -> Result:
+    headline = evaluation_headline(evaluation)
+    return Result(
+        {"headline": headline, **_evaluation_json(evaluation)},
+        [*_score_tables([evaluation]), Text(headline, "bold")],
+    )
+
+
+def comparison_result(comparison: Comparison) -> Result:
+    headline, tables = comparison_headline(comparison), _score_tables([comparison.old, comparison.new])
+    sides = {"before": _evaluation_json(comparison.old), "after": _evaluation_json(comparison.new)}
+    return _with_verdict(
+        {"headline": headline, **sides}, [*tables, Text(headline, "bold")], comparison.verdict
+    )
+
+
+def demo_result(demo: "DemoResult") -> Result:
+    compared = comparison_result(demo.comparison)
+    errors = {
+        fidelity.weather: dict(
+            zip(("frame_error", "cone_error"), fidelity.errors(fidelity.generated), strict=True)
+        )
+        for fidelity in demo.fidelities
+    }
+    result = Result({**compared.json, "generated": errors}, compared.shown)
+    return result.with_file("animation", demo.animation).with_file("report", demo.report)
+
+
+def open_loop_result(name: str, scores: Mapping[str, OpenLoopScore]) -> Result:
+    sessions = {
+        session: {
+            "frames": len(one.labels),
+            "rmse": one.rmse,
+            "straight_rmse": one.straight_rmse,
+            "measure": one.measure,
+            "bins": [error._asdict() for error in one.bins],
+        }
+        for session, one in scores.items()
+    }
+    pooled = {
+        "rmse": rms(np.concatenate([one.errors.errors for one in scores.values()])),
+        "straight_rmse": rms(np.concatenate([one.labels for one in scores.values()])),
+    }
+    shown = table(("session, and label", "measure", "frames", "RMSE", "always straight"), text_columns=2)
+    for session, one in scores.items():
+        cells = session, one.measure, f"{len(one.labels):,}", f"{one.rmse:.4f}", f"{one.straight_rmse:.4f}"
+        shown.add_row(*map(Text, cells), style="bold")
+        for low, high, frames, *rmses in one.bins:
+            shown.add_row(
+                f"  {low:+.3f} to {high:+.3f}", "", f"{frames:,}", *(f"{rmse:.4f}" for rmse in rmses)
+            )
+    unit = next(iter(scores.values())).unit
+    title = Text(f"{name}, open loop: nothing drove. Errors are in {unit}.")
+    return Result(
+        {"model": name, "open_loop": True, "unit": unit, **pooled, "sessions": sessions}, [title, shown]
+    )
+
+
+def open_loop_comparison_result(old: Result, new: Result, verdict: Verdict) -> Result:
+    sides = {"open_loop": True, "before": old.json, "after": new.json}
+    return _with_verdict(sides, [*old.shown, *new.shown], verdict)
+
+
+def _with_verdict(sides: dict[str, Any], shown: list[RenderableType], verdict: Verdict) -> Result:
+    sentence = verdict_sentence(verdict)
+    json = {
+        "verdict": verdict.word,
+        "summary": sentence,
+        "regressions": list(map(str, verdict.regressions)),
+        "improvements": list(map(str, verdict.improvements)),
+        "doubts": verdict.doubts,
+        **sides,
+    }
+    lines = [Text(sentence, _VERDICT_STYLES.get(verdict.word, "bold"))]
+    lines += [Text(f"  {doubt}") for doubt in verdict.doubts[:_MAX_DOUBTS_SHOWN]]
+    if len(verdict.doubts) > _MAX_DOUBTS_SHOWN:
+        lines.append(Text(f"  and {len(verdict.doubts) - _MAX_DOUBTS_SHOWN} more, which --json lists"))
+    return Result(json, [*shown, *lines], exit_status=1 if verdict.regressions else 0)
+
+
+def _evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
+    def scores(groups: Mapping[str, Sequence[Outcome]]) -> dict[str, Any]:
+        return {title: asdict(score(drives)) for title, drives in groups.items()}
+
+    scenarios = {
+        scenario: {
+            **asdict(score(drives)),
+            "weathers": scores(by_weather(drives)),
+            "lanes": scores(by_lane(drives)),
+        }
+        for scenario, drives in by_scenario(evaluation.outcomes).items()
+    }
+    return {
+        "model": evaluation.model.name,
+        "simulator": evaluation.simulator,
+        "learned_on": evaluation.model.info.simulators,
+        "roads": evaluation.outcomes[0].plan.roads,
+        "warnings": list(warnings(evaluation)),
+        "scenarios": scenarios,
+    }
+
+
+def _score_tables(evaluations: Sequence[Evaluation]) -> list[RenderableType]:
+    rows = list(zip(*(score_rows(one.outcomes) for one in evaluations), strict=True))
+    shown = table([" > ".join(one.model.name for one in evaluations), *score_cells(rows[0][0][2])])
+    for row in rows:
+        title, total, _ = row[0]
+        by_model = (
+            [Text(cell, "red" if result.d == "H" else "") for cell in score_cells(result).values()]
+            for _, _, result in row
+        )
+        cells = (Text(" > ").join(column) for column in zip(*by_model, strict=True))
+        shown.add_row(title if total else f"  {title}", *cells, style="bold" if total else None)
+    return [shown, *(Text(warning, "yellow") for one in evaluations for warning in warnings(one))]
