@@ -35,7 +35,7 @@ def replay_chances(
     first = replayed & np.isin(frames.origins, list(first_origins))
     new, corrections = ~replayed, replayed & ~first
     chances = np.zeros(len(frames))
-    chances[first] = _FIRST_TRAINING_SHARE / max(first.sum(), 1)
+    chances[first] = _FIRST_TRAINING_SHARE / max(int(first.sum()), 1)
     for origin in (origins := dict.fromkeys(frames.origins[corrections])):
         members = corrections & (frames.origins == origin)
         chances[members] = (1 - _FIRST_TRAINING_SHARE) / len(origins) * _by_weather(frames, members, weights)

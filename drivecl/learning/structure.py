@@ -23,7 +23,7 @@ def lost_share(original: Pixels, generated: Pixels) -> float:
     def detail(frame: Pixels) -> Floats:
         # Along rows only: fog thickens so fast towards the horizon that its gradient would pass for an edge.
         values = frame.astype(np.float32)
-        return values - np.asarray(cv2.blur(values, (2 * side_px - 1, 1)), np.float32)
+        return np.asarray(values - cv2.blur(values, (2 * side_px - 1, 1)), np.float32)
 
     def local_mean(values: Floats) -> Floats:
         grey = (values[..., 0] + values[..., 1] + values[..., 2]) / 3

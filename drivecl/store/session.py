@@ -141,7 +141,7 @@ class Session:
         # Not Path.as_uri, whose form for a Windows network drive SQLite refuses.
         uri = f"file:{quote(os.fsencode(self.path), safe='')}?mode=rw"
         try:
-            with closing(sqlite3.connect(uri, BUSY_TIMEOUT_S, uri=True)) as database:
+            with closing(sqlite3.connect(uri, timeout=BUSY_TIMEOUT_S, uri=True)) as database:
                 yield database
         except (sqlite3.DatabaseError, ValidationError) as error:
             cause = "its description is damaged" if isinstance(error, ValidationError) else error

@@ -44,7 +44,7 @@ class SessionWriter:
         self._path = self._path.rename(path)
 
     def __enter__(self) -> Self:
-        self._database = sqlite3.connect(self._path, BUSY_TIMEOUT_S)
+        self._database = sqlite3.connect(self._path, timeout=BUSY_TIMEOUT_S)
         self._committed_at_s = time.monotonic()
         return self
 

@@ -111,7 +111,7 @@ def _plant(suburb: Suburb, side: int, rng: np.random.Generator) -> None:
 def _raise_hills(suburb: Suburb, rng: np.random.Generator) -> None:
     centre_line_m = suburb.road.centre_line[::20, :2]
     for _ in range(30 + suburb.road.length_m // 100):
-        x_m, y_m = rng.choice(centre_line_m).tolist()
+        x_m, y_m = np.asarray(rng.choice(centre_line_m)).tolist()
         origin = Pose(x_m, y_m, rng.uniform(-np.pi, np.pi))
         spot = origin.moved(ahead_m=rng.uniform(*_HILL_DISTANCE_M))
         if np.hypot(*(centre_line_m - spot[:2]).T).min() > _HILL_DISTANCE_M[0]:

@@ -10,13 +10,12 @@ _CONTRASTIVE_WEIGHT, _SUPERVISED_WEIGHT = 0.3, 0.1
 
 class MetricLearning(Method):
     def __init__(self) -> None:
-        from pytorch_metric_learning.losses import ContrastiveLoss, MultipleLosses, SupConLoss
+        from pytorch_metric_learning.losses import ContrastiveLoss, SupConLoss
 
-        self._loss = MultipleLosses(
-            [ContrastiveLoss(pos_margin=0, neg_margin=1), SupConLoss(temperature=0.1)],
-            weights=[_CONTRASTIVE_WEIGHT, _SUPERVISED_WEIGHT],
-        )
+        self._contrastive = ContrastiveLoss(pos_margin=0, neg_margin=1)
+        self._supervised = SupConLoss(temperature=0.1)
 
     def penalty(self, step: Step) -> Tensor:
-        loss: Tensor = self._loss(step.features, step.labels)
-        return loss
+        contrastive: Tensor = self._contrastive(step.features, step.labels)
+        supervised: Tensor = self._supervised(step.features, step.labels)
+        return _CONTRASTIVE_WEIGHT * contrastive + _SUPERVISED_WEIGHT * supervised
