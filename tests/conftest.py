@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+import forked
 from drivecl.cli.dispatch import run
 from drivecl.metrics.judge import Event
 from drivecl.metrics.scores import Disengagement, Outcome
@@ -42,6 +43,13 @@ def shared_data():
 @pytest.fixture(scope="session")
 def recordings(shared_data):
     return shared_data / "recordings"
+
+
+@pytest.fixture(autouse=True)
+def _forked_workers(monkeypatch):
+    """A spawned worker takes seconds to load torch. Commands in processes of their own still spawn theirs."""
+    if sys.platform == "linux":
+        monkeypatch.setattr("drivecl.workflows.executors._CONTEXT", forked.context())
 
 
 @pytest.fixture

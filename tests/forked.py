@@ -19,17 +19,21 @@ _OWN_USERS_AND_MOUNTS = 0x10000000 | 0x20000
 _PRELOADED = ["torch._dynamo", "drivecl.cli.dispatch", "drivecl.workflows.demo", "pytest"]
 
 
+def context():
+    forking = multiprocessing.get_context("forkserver")
+    forking.set_forkserver_preload(_PRELOADED)
+    return forking
+
+
 class Command:
     """`around` is a function and its arguments. It is called in the child, with what runs the command."""
 
     def __init__(self, root, words, around=()):
         if sys.platform == "win32":
             pytest.skip("it forks")
-        context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(_PRELOADED)
         self._output = tempfile.TemporaryDirectory()
         arguments = [*map(str, words), "-w", str(root), "--json"]
-        self.process = context.Process(target=_child, args=(arguments, self._output.name, around))
+        self.process = context().Process(target=_child, args=(arguments, self._output.name, around))
         self.process.start()
 
     def result(self, status=0):

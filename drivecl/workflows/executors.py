@@ -27,6 +27,7 @@ from drivecl.errors import DriveclError
 from drivecl.jobs import Arguments, Product
 from drivecl.progress import console
 
+_CONTEXT = multiprocessing.get_context("spawn")
 _this_thread = threading.local()
 
 
@@ -60,7 +61,7 @@ class _Processes(ProcessPoolExecutor):
 def processes(count: int | None = None) -> Iterator[Executor]:
     """An error or Ctrl-C stops them at once. What they had finished is already stored."""
     others = set(multiprocessing.active_children())
-    with _Processes(count, multiprocessing.get_context("spawn"), _begin_process) as executor:
+    with _Processes(count, _CONTEXT, _begin_process) as executor:
         try:
             yield executor
         except BrokenExecutor as error:

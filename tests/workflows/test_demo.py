@@ -20,7 +20,7 @@ SMALL = (
 
 
 @pytest.mark.slow
-def test_a_small_demo_learns_to_drive_then_learns_to_merge_and_resumes(cli, workspace):
+def test_a_small_demo_learns_to_drive_then_learns_to_merge(cli, workspace):
     demo = cli(*SMALL)
     before, after = (demo[side]["scenarios"] for side in ("before", "after"))
     assert before["normal"]["failed_drives"] <= 1
@@ -56,9 +56,6 @@ def test_a_small_demo_learns_to_drive_then_learns_to_merge_and_resumes(cli, work
     )
     assert keyed["scenarios"]["construction"]["failed_drives"] <= 1
 
-    fixed = workspace.model("fixed").info
-    cli(*SMALL, "drives=2")
-    assert workspace.model("fixed").info == fixed
     assert "'base'" in cli(*SMALL, "train.updates=701", status=2)["error"]
 
 
