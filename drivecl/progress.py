@@ -16,11 +16,6 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 _silencing = threading.Lock()
 
 
-def printable(text: str) -> str:
-    """A file's name may hold bytes that are no UTF-8."""
-    return text.encode(errors="replace").decode()
-
-
 def notice(text: str, style: str | None = None) -> None:
     console.print(text, style=style, soft_wrap=True)
 

@@ -17,6 +17,7 @@ from drivecl.cli.scoring import command_line
 from drivecl.cli.sweeps import combined, sweep
 from drivecl.ctrl_c import leave_to_asyncio
 from drivecl.errors import InputError, require_choice, require_extra
+from drivecl.paths import expanded
 from drivecl.report.subjects import Recipe
 from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.workspace import DEFAULT_ROOT, Workspace
@@ -80,7 +81,7 @@ def import_(
     config = compose("import", ImportConfig, overrides)
     from drivecl.store.importing.importer import import_recording
 
-    return items.session_result(import_recording(Workspace(root), path.expanduser(), session, config))
+    return items.session_result(import_recording(Workspace(root), expanded(path), session, config))
 
 
 @app.command(epilog=settings_help(settings.TrainConfig, jobs=True))
@@ -201,7 +202,7 @@ def export(model: str, path: Path, root: _Root = DEFAULT_ROOT, json: _Json = Fal
     require_extra("export", "onnx", "onnxruntime")
     from drivecl.workflows.export import export
 
-    return deploying.export_result(export(Workspace(root), model, path.expanduser()))
+    return deploying.export_result(export(Workspace(root), model, expanded(path)))
 
 
 @app.command(epilog=settings_help(settings.PilotConfig))

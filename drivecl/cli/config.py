@@ -4,10 +4,10 @@ import difflib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from importlib.resources import files
-from pathlib import Path
 from typing import Any, TypeVar
 
 from drivecl.errors import InputError, require_choice, require_range
+from drivecl.paths import expanded
 from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.scenario_file import SUFFIXES, read_scenario_file
 from drivecl.world.scenarios import Scenario
@@ -99,7 +99,7 @@ def _with_scenario_file(overrides: list[str], schema: type) -> tuple[list[str], 
     named = [override for override in overrides if override.startswith("scenario=")]
     if not (named and named[-1].lower().endswith(SUFFIXES) and "scenario" in _defaults(schema)):
         return overrides, {}
-    scenario, weathers, lanes = read_scenario_file(Path(named[-1].partition("=")[2]).expanduser())
+    scenario, weathers, lanes = read_scenario_file(expanded(named[-1].partition("=")[2]))
     settings = {f"scenario.{key}": value for key, value in asdict(scenario).items() if value is not None}
     settings |= {key: list(names) for key, names in (("weather", weathers), ("lane", lanes)) if names}
     return [f"scenario={scenario.name}", *(one for one in overrides if one not in named)], settings

@@ -13,6 +13,7 @@ from drivecl.cli.results import Result
 from drivecl.cli.sweeps import Run, combined
 from drivecl.errors import InputError, require_extra
 from drivecl.jobs import IN_TURN, run_all
+from drivecl.paths import expanded
 from drivecl.sim.settings import SimSettings
 from drivecl.store.model import Model
 from drivecl.store.workspace import Workspace
@@ -31,7 +32,7 @@ class Place:
         if self.address is not None and not re.fullmatch(_ADDRESS, self.address):
             raise InputError(f"{CLUSTER_KEY} must be like tcp://HOST:8786, not {self.address!r}.")
         # A worker has another current folder.
-        self.workspace = Workspace(root.expanduser().resolve() if self.address else root)
+        self.workspace = Workspace(expanded(root).resolve() if self.address else root)
 
     def require_reachable(self, sim: SimSettings) -> None:
         if self.address and sim.name != "builtin":

@@ -19,7 +19,7 @@ from drivecl.cli.scores import (
 )
 from drivecl.cli.sweeps import Run, combined, sweep
 from drivecl.errors import InputError
-from drivecl.progress import printable
+from drivecl.paths import printable
 from drivecl.report.subjects import Comparison, Evaluation, Recipe
 from drivecl.store.workspace import DEFAULT_ROOT, Workspace
 from drivecl.workflows.settings import EvaluateConfig

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from drivecl.errors import InputError
+from drivecl.paths import expanded
 from drivecl.progress import notice
 from drivecl.store.cache import Cache
 from drivecl.store.model import Model, SessionNote
@@ -36,7 +37,7 @@ class Workspace:
     """Sessions and models share one set of names."""
 
     def __init__(self, root: Path) -> None:
-        root = root.expanduser()  # which Windows shells leave undone
+        root = expanded(root)
         for path in (root, *root.parents):
             if path.exists() and not path.is_dir():
                 raise InputError(f"{path} is a file. Give -w a folder.")

@@ -105,6 +105,7 @@ def test_a_tag_stays_the_text_that_was_typed(cli, make_tub, tag):
         ("import tub new weather=[a,b]", "weather"),
         ("record new drives=" + "[" * 300, "drives"),
         ("train new tub seed=" + "[" * 5000 + ",", "is no sweep"),
+        ("import ~no-such-user/tub new", "does not exist"),
         ("hunt fixed cluster.address=<script>", "tcp://HOST:8786"),
         ("pilot fixed host=../x", "host must be"),
         ("study online_stream protocol.backbone=resnet18.x", "no model named"),

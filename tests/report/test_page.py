@@ -14,6 +14,7 @@ from drivecl.report.study import Column, Curves, Study, Table
 from drivecl.report.subjects import Comparison, Evaluation, Recipe
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
+from drivecl.world.weather import WEATHERS
 
 pytestmark = pytest.mark.slow
 
@@ -166,3 +167,12 @@ def test_a_studys_page_shows_each_figure_with_its_interval_and_fits_a_phone(open
     assert page.locator("td").all_inner_texts() == [HOSTILE, "95.0%\n90.0% to 97.5%", "50.0%", ""]
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_every_weather_is_in_view_without_scrolling(stored, outcome, opened, tmp_path):
+    plans = plan_drives(Scenario("worn_markings"), 100, list(WEATHERS), LANES, "dev", 0)
+    failing = Evaluation(stored.model("fixed"), "builtin", [outcome(plan, failed=True) for plan in plans])
+    path = tmp_path / "page.html"
+    path.write_text(driving_report(failing, Recipe("", {}), 0, {}), encoding="utf-8")
+    grid = opened(path).locator(".scroll").first
+    assert grid.evaluate("box => box.scrollWidth <= box.clientWidth")

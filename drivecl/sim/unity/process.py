@@ -13,13 +13,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from drivecl.errors import InputError
+from drivecl.paths import expanded
 from drivecl.sim.unity.link import PlayerError
 
 _QUIT_GRACE_S = 3.0
 
 
 def find_executable(build: str) -> Path:
-    path = Path(build).expanduser().absolute()
+    path = expanded(build).absolute()
     programs = list(path.glob("Contents/MacOS/*")) if path.suffix == ".app" else [path]
     if len(programs) == 1 and programs[0].is_file():
         return programs[0]

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from drivecl.errors import InputError
-from drivecl.progress import printable, track
+from drivecl.paths import printable
+from drivecl.progress import track
 from drivecl.store.importing.folders import Folder
 from drivecl.store.importing.formats import DONKEYCAR, Format, opened_recording
 from drivecl.store.importing.pictures import row_images, usual_size_px

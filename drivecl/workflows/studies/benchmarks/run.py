@@ -20,6 +20,7 @@ from drivecl.classification.settings import DigitsProtocol, Knobs, SignsProtocol
 from drivecl.classification.trial import Finding, Trial
 from drivecl.errors import DriveclError, require_extra
 from drivecl.jobs import run_all
+from drivecl.paths import expanded
 from drivecl.report.study import Study
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.studies.benchmarks.findings import Outcome, findings
@@ -32,7 +33,7 @@ _SWEPT_METHODS = ("random", "balanced", "submodular")
 
 def benchmark(workspace: Workspace, name: str, config: BenchmarkConfig, executor: Executor) -> Study:
     read, run = _experiment(config.protocol)
-    root = Path(config.data.root).expanduser() if config.data.root else workspace.data
+    root = expanded(config.data.root) if config.data.root else workspace.data
 
     @cache
     def trials_on(split: str) -> Trials:
