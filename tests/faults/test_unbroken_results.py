@@ -100,18 +100,22 @@ def require_the_same_end(unbroken, before):
     assert contents(unbroken.root) == unbroken.contents
 
 
+def killed(unbroken, after_s):
+    command = Command(unbroken.root, unbroken.words, [saving_often])
+    command.process.join(after_s)
+    command.process.kill()
+    command.process.join()
+    return command.process.exitcode == -signal.SIGKILL
+
+
 @pytest.mark.parametrize("seed", ROUNDS)
 def test_kills(unbroken, seed):
-    before, rng, kills = unbroken.afresh(), random.Random(f"{unbroken.words[0]} {seed}"), 0
-    for earliest, latest in ((0, 0.2), (0.2, 0.6), (0.3, 0.9)):
-        command = Command(unbroken.root, unbroken.words, [saving_often])
-        command.process.join(rng.uniform(earliest, latest) * unbroken.took_s)
-        command.process.kill()
-        command.process.join()
-        kills += command.process.exitcode == -signal.SIGKILL
-        if "new" in require_whole(unbroken, before):
-            break
-    assert kills
+    before, rng, takes_s = unbroken.afresh(), random.Random(f"{unbroken.words[0]} {seed}"), unbroken.took_s
+    while not killed(unbroken, rng.uniform(0, 0.3) * takes_s):  # the first run may have had to compile
+        before, takes_s = unbroken.afresh(), takes_s / 4
+    for earliest, latest in ((0.2, 0.6), (0.3, 0.9)):
+        if "new" not in require_whole(unbroken, before):
+            killed(unbroken, rng.uniform(earliest, latest) * takes_s)
     require_the_same_end(unbroken, before)
 
 
