@@ -9,9 +9,13 @@ from drivecl.errors import InputError
 IF_DAMAGED = "Restore it from a copy, or remove it."
 
 
+class NewerFormatError(InputError):
+    """The file is not damaged, so it is never made again."""
+
+
 def require_format(path: Path, version: object, supported: int) -> None:
     if version != supported:
-        raise InputError(
+        raise NewerFormatError(
             f"{path} has format version {version}, but this drivecl reads {supported}. Upgrade drivecl."
         )
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from drivecl.errors import InputError
+from drivecl.store.checks import NewerFormatError
 
 Content = TypeVar("Content")
 
@@ -56,10 +57,10 @@ class Staging:
 
     def made_once(self, path: Path, read: Callable[[Path], Content], make: Callable[[], bytes]) -> Content:
         """Read a file that can be made again, as it is if it is missing or damaged."""
-        with suppress(FileNotFoundError, ValueError):
+        with _unless_missing_or_damaged():
             return read(path)
         with self._folder_for(path) as folder:
-            with suppress(FileNotFoundError, ValueError):
+            with _unless_missing_or_damaged():
                 return read(path)  # another process has made it meanwhile
             _publish(make(), folder, path)
         return read(path)
@@ -72,6 +73,16 @@ class Staging:
         for path in self.root.glob("*.part"):
             with suppress(OSError), FileLock(path.with_suffix(".lock")).acquire(blocking=False):
                 shutil.rmtree(path)
+
+
+@contextmanager
+def _unless_missing_or_damaged() -> Iterator[None]:
+    try:
+        yield
+    except NewerFormatError:
+        raise
+    except (FileNotFoundError, ValueError):
+        pass
 
 
 def _publish(content: bytes, folder: Path, path: Path) -> None:
