@@ -67,10 +67,8 @@ def fit(
     adam = torch.optim.AdamW([parameter for parameter in learning if not wide[parameter]], fused=True)
 
     done = checkpoint.resume([*learning, *muon.momenta.values(), *adam_state(adam)], rng)
-    rates, left = (
-        islice(cosine(settings.learning_rate, settings.updates), done, None),
-        settings.updates - done,
-    )
+    rates = islice(cosine(settings.learning_rate, settings.updates), done, None)
+    left = settings.updates - done
     with ahead(islice(_varied_batches(network, frames, settings, rng, replay), left)) as drawn:
         for update, batch in enumerate(track(drawn, description, left), done + 1):
             loss = _loss(network, spotter, replay.teacher if replay else None, batch)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from drivecl.errors import InputError
+from drivecl.learning.frames import trainable
 from drivecl.progress import notice
 from drivecl.store.model import Model
 from drivecl.store.session import Session
@@ -33,7 +34,7 @@ def open_for_training(
 ) -> list[Session]:
     sessions = open_sessions(workspace, names, parent)
     for session in sessions:
-        index = session.index[session.usable & session.index["train"]]
+        index = session.index[trainable(session)]
         if len(np.unique(index["label"][index["centre"]])) < 2:
             raise InputError(
                 f"The steering never changes in {session.name}, so there is nothing to learn from it."
