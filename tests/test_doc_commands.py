@@ -46,6 +46,8 @@ SMALL = {
 
 def commands(text):
     lines = re.findall(r"^ {4,}drivecl (?!COMMAND)(.*)", text.replace("\\\n", ""), re.MULTILINE)
+    if text == PAGES["README.md"]:  # its first screen gives them in sentences
+        lines += re.findall(r"`drivecl (.*?)`", text.partition("\n## ")[0])
     return [shlex.split(line, comments=True) for line in lines]
 
 
