@@ -1,5 +1,5 @@
 defaults:
   - evaluate_schema
   - sim: builtin
-  - scenario: null  # those that the lineage has met, and construction
+  - scenario: null  # all that the lineage learned from, and construction
   - _self_

@@ -13,35 +13,39 @@ from drivecl.learning.frames import FrameSet
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.learning.settings import MEMORY_METHODS, MemorySettings
 from drivecl.metrics.estimates import estimate
+from drivecl.report.subjects import OpenLoopScore
 from drivecl.store.importing.importer import import_recording
 from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.workspace import Workspace
-from drivecl.workflows.open_loop import evaluate_on
+from drivecl.workflows.memory_budget import Budget
+from drivecl.workflows.open_loop import compare_on
 from drivecl.workflows.retrain import retrain
 from drivecl.workflows.settings import RetrainConfig, TrainConfig
 from drivecl.workflows.train import save_with_memory, train
 
-BUDGET = 50
+BUDGET = Budget(50, given=True)
 SESSIONS = ("first", "second")
 
 
 def measure(workspace: Workspace, seed: int, methods: list[str]) -> dict[str, float]:
     """The first recording's RMSE, before retraining and after it with each memory."""
 
-    def rmse(model: str) -> float:
-        scores = evaluate_on(workspace, model, SESSIONS).values()
-        print(model, *(f"{one.rmse:.4f} (straight {one.straight_rmse:.4f})" for one in scores), flush=True)
-        return next(iter(scores)).rmse
+    def rmse(model: str, scores: dict[str, OpenLoopScore]) -> float:
+        figures = (f"{one.rmse:.4f} (straight {one.straight_rmse:.4f})" for one in scores.values())
+        print(model, *figures, flush=True)
+        return scores["first"].rmse
 
     config = TrainConfig(seed, memory=MemorySettings("all"))
     base = train(workspace, f"before-{seed}", ["first"], config)
     features = Features(PilotNet.load(base), FrameSet([workspace.session("first")]))
-    rmses = {"before": rmse(base.name)}
+    rmses: dict[str, float] = {}
     for method in methods:
         parent, name = f"{method}-start-{seed}", f"{method}-{seed}"
         with workspace.new_model(parent) as (folder, _):
             save_with_memory(folder, features, base.info.lineage, method, BUDGET, config)
-        rmses[method] = rmse(retrain(workspace, parent, name, ["second"], RetrainConfig(seed)).name)
+        retrain(workspace, parent, name, ["second"], RetrainConfig(seed))
+        before, after, _verdict = compare_on(workspace, base.name, name, SESSIONS)
+        rmses |= {"before": rmse(base.name, before), method: rmse(name, after)}
     return rmses
 
 

@@ -69,7 +69,7 @@ def cli(workspace, capsys):
             arguments += ("report=false",)
         found = run([*map(str, arguments), "-w", str(workspace.root), "--json"])
         printed = json.loads(capsys.readouterr().out)
-        assert found == status, printed
+        assert found in (status if isinstance(status, tuple) else [status]), printed
         return printed
 
     return call
@@ -98,6 +98,13 @@ def tiny_loop(_tiny_loop, workspace):
 def stored(workspace):
     """A copy of the workspace in `tests/stored`, whose model `fixed` keeps its lane by day and night."""
     shutil.copytree(Path(__file__).parent / "stored/format_1", workspace.root)
+    return workspace
+
+
+@pytest.fixture
+def checksummed(workspace):
+    """The same in format 2."""
+    shutil.copytree(Path(__file__).parent / "stored/format_2", workspace.root)
     return workspace
 
 

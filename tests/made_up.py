@@ -22,7 +22,7 @@ def write_tub(folder, count=6, changes=None, deleted=(), size_px=(160, 120), per
         }
         picture = Image.new("RGB", size_px, (40, 90, 40))
         picture.paste((250, 250, 200), (round(75 + 70 * angle), 0, round(85 + 70 * angle), size_px[1]))
-        picture.save(folder / "images" / image)
+        picture.save(folder / "images" / image, comment=str(index))  # no two real frames are the same
         if index % per_catalog == 0:
             paths.append(f"catalog_{len(paths)}.catalog")
         with (folder / paths[-1]).open("a") as catalog:

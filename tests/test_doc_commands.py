@@ -97,8 +97,9 @@ def test_a_pages_commands_run(page, after_the_demo, tmp_path, monkeypatch, stand
                 own.append(f"cluster.address={stack.enter_context(dask).scheduler_address}")
             status = run([*small(words), *own])
         printed = capsys.readouterr()
-        # Models this small may well regress.
-        assert status in (0, words[0] == "compare"), (words, printed.err)
+        # Models this small may well fail a gate.
+        gate = words[0] == "compare" or any(word.startswith("max_failed=") for word in words)
+        assert status in ((0, 1, 4) if gate else (0,)), (words, printed.err)
         assert printed.out
 
 

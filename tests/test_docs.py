@@ -44,12 +44,12 @@ def test_the_donkeycar_walk_through_runs_up_to_the_real_vehicle_loop(
         "DRIVECL_DONKEY_PYTHON names no Python with donkeycar"
     )
     monkeypatch.chdir(tmp_path)
-    for tub, source in (("data", "donkey_v2_deleted"), ("corner", "donkey_v2_mixed_mode")):
-        shutil.copytree(recordings / source, f"mycar/{tub}")
+    for tub, source in (("data", "track_2"), ("corner", "track_2_second_drive")):
+        shutil.copytree(recordings / "donkey_two_tracks" / source, f"mycar/{tub}")
     results = {}
     for line in "".join(examples("donkeycar.md", "sh")).splitlines():
         _, command, *arguments = line.split()
-        results[command] = cli(command, *arguments, *["train.updates=100"] * command.endswith("train"))
+        results[command] = cli(command, *arguments, *["train.updates=300"] * command.endswith("train"))
     before, after = (results["compare"][side]["sessions"]["corner"] for side in ("before", "after"))
     assert after["rmse"] < before["rmse"]
 

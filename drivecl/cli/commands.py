@@ -104,7 +104,7 @@ def evaluate(
     root: _Root = DEFAULT_ROOT,
     json: _Json = False,
 ) -> Result:
-    """Let a model drive, and score it."""
+    """Let a model drive, and score it. With max_failed=, exits with 1 if more of a scenario fails."""
     return scoring.score(root, [model], overrides or [], on or [], watch=watch)
 
 
@@ -150,7 +150,7 @@ def retrain(
     return train_each(place, new, sessions, runs, partial(retrain, place.workspace, model))
 
 
-@app.command(epilog=settings_help(settings.EvaluateConfig, jobs=True))
+@app.command(epilog=settings_help(settings.CompareConfig, jobs=True))
 def compare(
     old: str,
     new: str,
@@ -159,7 +159,7 @@ def compare(
     root: _Root = DEFAULT_ROOT,
     json: _Json = False,
 ) -> Result:
-    """Give the verdict on two models. Exits with 1 on a regression."""
+    """Say whether NEW can replace OLD. Exits with 1 on a regression, and with 4 if it is inconclusive."""
     return scoring.score(root, [old, new], overrides or [], on or [])
 
 
@@ -226,7 +226,7 @@ def list_(root: _Root = DEFAULT_ROOT, json: _Json = False) -> Result:
 
 @app.command()
 def show(name: str, root: _Root = DEFAULT_ROOT, json: _Json = False) -> Result:
-    """Describe one session or model, and make a contact sheet of its frames."""
+    """Describe one session or model, check all of it for damage, and make a contact sheet of its frames."""
     from drivecl.workflows.reports import save_contact_sheet
 
     workspace = Workspace(root)
@@ -237,6 +237,8 @@ def show(name: str, root: _Root = DEFAULT_ROOT, json: _Json = False) -> Result:
     else:
         frames = workspace.session(name)
         result = items.session_result(frames, detailed=True)
+    if frames:
+        frames.require_whole()
     return result.with_file("contact_sheet", save_contact_sheet(workspace, name, frames) if frames else None)
 
 

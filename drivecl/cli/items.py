@@ -13,6 +13,7 @@ from rich.text import Text
 
 from drivecl.cli.results import Result, table
 from drivecl.errors import InputError
+from drivecl.report.wording import frames_learned
 from drivecl.store.model import Model
 from drivecl.store.session import Session
 from drivecl.store.workspace import Workspace
@@ -86,6 +87,7 @@ def session_result(session: Session, *, detailed: bool = False) -> Result:
 def model_result(model: Model, *, detailed: bool = False) -> Result:
     """A model with a damaged file is refused."""
     model.weights()
+    model.learned()
     memory = model.memory()
     info = model.info
     json: dict[str, Any] = {
@@ -94,15 +96,17 @@ def model_result(model: Model, *, detailed: bool = False) -> Result:
         "memory": info.memory_method,
         "memory_budget": info.memory_budget,
         "memory_frames": info.memory_frames,
+        "warnings": info.warnings,
     }
     shown: list[RenderableType] = [Text(f"{model.name}: model, memory of {_memory(model)}")]
+    shown += [Text(f"  {warning}", "yellow") for warning in info.warnings]
     if not detailed:
         return Result(json, shown)
     lineage = [
         {"model": step.model, "sessions": [note.name for note in step.sessions]} for step in info.lineage
     ]
     rows = (
-        (step.model, note.name, ", ".join(note.simulators), ", ".join(note.weathers), f"{note.frames:,}")
+        (step.model, note.name, ", ".join(note.simulators), ", ".join(note.weathers), frames_learned(note))
         for step in info.lineage
         for note in step.sessions
     )

@@ -50,6 +50,7 @@ def study_result(study: "Study", files: Mapping[str, Path]) -> Result:
     rows = [_plain(row) for row in study.rows]
     json = {
         "study": study.name,
+        "conclusion": study.conclusion,
         "rows": [{**row, **row[study.headline]} for row in rows],
         "differences": list(map(_plain, study.differences)),
         "matrices": {method: list(map(_plain, matrix.rows)) for method, matrix in study.matrices.items()},
@@ -60,7 +61,13 @@ def study_result(study: "Study", files: Mapping[str, Path]) -> Result:
     }
     shown = [part for one in study.tables for part in (Text(f"\n{one.title}", "bold"), _means(one))]
     result = Result(
-        json, [Text(study.method_note), *shown, Text("The report and --json give 95% intervals.")]
+        json,
+        [
+            Text(study.method_note),
+            *shown,
+            Text("The report and --json give 95% intervals."),
+            Text(study.conclusion, "bold"),
+        ],
     )
     for key, path in files.items():
         result = result.with_file(key, path)

@@ -9,6 +9,9 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+# The exit statuses of a gate that did not pass. Those of errors are in `dispatch.py`.
+WORSE, INCONCLUSIVE = 1, 4
+
 
 class Result(NamedTuple):
     json: dict[str, Any]

@@ -8,34 +8,54 @@ import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
-from drivecl.cli.results import Result, table
+from drivecl.cli.results import INCONCLUSIVE, WORSE, Result, table
 from drivecl.metrics.scores import Outcome, by_lane, by_scenario, by_weather, rms, score
 from drivecl.metrics.verdict import Verdict
-from drivecl.report.headline import comparison_headline, evaluation_headline
-from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore
-from drivecl.report.wording import score_cells, score_rows, verdict_sentence, warnings
+from drivecl.report.headline import comparison_headline, evaluation_headline, open_loop_comparison_headline
+from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, with_roles
+from drivecl.report.wording import new_failures, score_cells, score_rows, verdict_sentence, warnings
 
 if TYPE_CHECKING:
     from drivecl.workflows.demo import DemoResult
 
 _VERDICT_STYLES = {"regression": "bold red", "inconclusive": "bold yellow", "improved": "bold green"}
-_MAX_DOUBTS_SHOWN = 10
+_EXIT_STATUSES = {"regression": WORSE, "inconclusive": INCONCLUSIVE}
+_MAX_FAILURES_SHOWN = 5
+_ARROW = " \N{RIGHTWARDS ARROW} "
 
 
-def evaluation_result(evaluation: Evaluation) -> Result:
+def evaluation_result(evaluation: Evaluation, max_failed: float | None) -> Result:
     headline = evaluation_headline(evaluation)
-    return Result(
-        {"headline": headline, **_evaluation_json(evaluation)},
-        [*_score_tables([evaluation]), Text(headline, "bold")],
+    json = {"headline": headline, **_evaluation_json(evaluation)}
+    shown = [*_score_tables([evaluation]), Text(headline, "bold")]
+    if max_failed is None:
+        return Result(json, shown)
+    over = [
+        name for name, one in json["scenarios"].items() if one["failed_drives"] / one["drives"] > max_failed
+    ]
+    said = (
+        f"Over max_failed={max_failed:g}: {'; '.join(over)}."
+        if over
+        else f"Within max_failed={max_failed:g}."
     )
+    line = Text(said, "bold red" if over else "bold green")
+    return Result({**json, "over_max_failed": over}, [*shown, line], WORSE if over else 0)
 
 
 def comparison_result(comparison: Comparison) -> Result:
-    headline, tables = comparison_headline(comparison), _score_tables([comparison.old, comparison.new])
-    sides = {"before": _evaluation_json(comparison.old), "after": _evaluation_json(comparison.new)}
-    return _with_verdict(
-        {"headline": headline, **sides}, [*tables, Text(headline, "bold")], comparison.verdict
-    )
+    shown, failures = _score_tables([comparison.old, comparison.new]), new_failures(comparison)
+    if failures:
+        lines = failures[:_MAX_FAILURES_SHOWN]
+        if more := len(failures) - len(lines):
+            lines.append(f"and {more} more, which --json lists")
+        shown.append(Text("\n  ".join(["New failures:", *lines])))
+    json = {
+        "new_failures": failures,
+        "not_driven": comparison.not_driven,
+        "before": _evaluation_json(comparison.old),
+        "after": _evaluation_json(comparison.new),
+    }
+    return _with_verdict(json, shown, comparison.verdict, comparison_headline(comparison))
 
 
 def demo_result(demo: "DemoResult") -> Result:
@@ -50,7 +70,7 @@ def demo_result(demo: "DemoResult") -> Result:
     return result.with_file("animation", demo.animation).with_file("report", demo.report)
 
 
-def open_loop_result(name: str, scores: Mapping[str, OpenLoopScore]) -> Result:
+def open_loop_result(name: str, scores: Mapping[str, OpenLoopScore], title: str) -> Result:
     sessions = {
         session: {
             "frames": len(one.labels),
@@ -74,32 +94,38 @@ def open_loop_result(name: str, scores: Mapping[str, OpenLoopScore]) -> Result:
                 f"  {low:+.3f} to {high:+.3f}", "", f"{frames:,}", *(f"{rmse:.4f}" for rmse in rmses)
             )
     unit = next(iter(scores.values())).unit
-    title = Text(f"{name}, open loop: nothing drove. Errors are in {unit}.")
+    heading = Text(f"{title}, open loop: nothing drove. Errors are in {unit}.")
     return Result(
-        {"model": name, "open_loop": True, "unit": unit, **pooled, "sessions": sessions}, [title, shown]
+        {"model": name, "open_loop": True, "unit": unit, **pooled, "sessions": sessions}, [heading, shown]
     )
 
 
-def open_loop_comparison_result(old: Result, new: Result, verdict: Verdict) -> Result:
+def open_loop_comparison_result(
+    names: Sequence[str], scores: Sequence[Mapping[str, OpenLoopScore]], verdict: Verdict
+) -> Result:
+    old, new = map(open_loop_result, names, scores, with_roles(names))
     sides = {"open_loop": True, "before": old.json, "after": new.json}
-    return _with_verdict(sides, [*old.shown, *new.shown], verdict)
+    headline = open_loop_comparison_headline(names, scores[1], verdict)
+    return _with_verdict(sides, [*old.shown, *new.shown], verdict, headline)
 
 
-def _with_verdict(sides: dict[str, Any], shown: list[RenderableType], verdict: Verdict) -> Result:
+def _with_verdict(
+    sides: dict[str, Any], shown: list[RenderableType], verdict: Verdict, headline: str
+) -> Result:
     sentence = verdict_sentence(verdict)
     json = {
         "verdict": verdict.word,
+        "headline": headline,
         "summary": sentence,
         "regressions": list(map(str, verdict.regressions)),
         "improvements": list(map(str, verdict.improvements)),
         "doubts": verdict.doubts,
+        "to_settle": verdict.remedy if verdict.word == "inconclusive" else None,
+        "unproven": verdict.unproven,
         **sides,
     }
-    lines = [Text(sentence, _VERDICT_STYLES.get(verdict.word, "bold"))]
-    lines += [Text(f"  {doubt}") for doubt in verdict.doubts[:_MAX_DOUBTS_SHOWN]]
-    if len(verdict.doubts) > _MAX_DOUBTS_SHOWN:
-        lines.append(Text(f"  and {len(verdict.doubts) - _MAX_DOUBTS_SHOWN} more, which --json lists"))
-    return Result(json, [*shown, *lines], exit_status=1 if verdict.regressions else 0)
+    lines = [Text(sentence), Text(headline, _VERDICT_STYLES.get(verdict.word, "bold"))]
+    return Result(json, [*shown, *lines], _EXIT_STATUSES.get(verdict.word, 0))
 
 
 def _evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
@@ -109,6 +135,7 @@ def _evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
     scenarios = {
         scenario: {
             **asdict(score(drives)),
+            "settings": asdict(drives[0].plan.scenario),
             "weathers": scores(by_weather(drives)),
             "lanes": scores(by_lane(drives)),
         }
@@ -126,13 +153,15 @@ def _evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
 
 def _score_tables(evaluations: Sequence[Evaluation]) -> list[RenderableType]:
     rows = list(zip(*(score_rows(one.outcomes) for one in evaluations), strict=True))
-    shown = table([" > ".join(one.model.name for one in evaluations), *score_cells(rows[0][0][2])])
+    shown = table(
+        [_ARROW.join(with_roles([one.model.name for one in evaluations])), *score_cells(rows[0][0][2])]
+    )
     for row in rows:
         title, total, _ = row[0]
         by_model = (
             [Text(cell, "red" if result.d == "H" else "") for cell in score_cells(result).values()]
             for _, _, result in row
         )
-        cells = (Text(" > ").join(column) for column in zip(*by_model, strict=True))
-        shown.add_row(title if total else f"  {title}", *cells, style="bold" if total else None)
+        cells = (Text(_ARROW).join(column) for column in zip(*by_model, strict=True))
+        shown.add_row(Text(title if total else f"  {title}"), *cells, style="bold" if total else None)
     return [shown, *(Text(warning, "yellow") for one in evaluations for warning in warnings(one))]

@@ -22,9 +22,9 @@ from drivecl.errors import InputError
 from drivecl.paths import printable
 from drivecl.report.subjects import Comparison, Evaluation, Recipe
 from drivecl.store.workspace import DEFAULT_ROOT, Workspace
-from drivecl.workflows.settings import EvaluateConfig
+from drivecl.workflows.settings import CompareConfig, EvaluateConfig, Scoring
 
-# With what makes its report, and only then loads matplotlib.
+# A result, and the function that makes its report. Only calling that loads matplotlib.
 _Scored = tuple[Result, Callable[[Mapping[str, Pixels]], str]]
 
 
@@ -40,15 +40,17 @@ def score(
     if on and idle:
         raise InputError(f"With --on nothing drives, so {idle[0]} would have no effect. Drop one of the two.")
     place = Place(root, overrides)
-    runs, workspace = sweep("evaluate", EvaluateConfig, place.overrides), place.workspace
+    command, schema = ("evaluate", EvaluateConfig) if len(names) == 1 else ("compare", CompareConfig)
+    runs: list[Run[Scoring]] = sweep(command, schema, place.overrides)
+    workspace = place.workspace
     if watch and place.address:
         raise InputError(f"--watch drives on this machine, so {CLUSTER_KEY} would have no effect.")
     for run in runs:
         place.require_reachable(run.config.sim)
 
-    def scored(run: Run[EvaluateConfig]) -> Result:
+    def scored(run: Run[Scoring]) -> Result:
         words = (
-            "evaluate" if len(names) == 1 else "compare",
+            command,
             *names,
             *run.overrides,
             *(("--on", *on) if on else ()),
@@ -70,9 +72,7 @@ def score(
     return combined(runs, map(scored, runs))
 
 
-def _driving(
-    place: Place, names: Sequence[str], config: EvaluateConfig, recipe: Recipe, watch: bool
-) -> _Scored:
+def _driving(place: Place, names: Sequence[str], config: Scoring, recipe: Recipe, watch: bool) -> _Scored:
     from drivecl.workflows.evaluate import compare, evaluate
 
     def page(generated: Mapping[str, Pixels]) -> str:
@@ -82,9 +82,10 @@ def _driving(
 
     scored: Evaluation | Comparison
     with place.threads() as executor:
-        if len(names) == 1:
+        if isinstance(config, EvaluateConfig):
             scored = evaluate(place.workspace, names[0], config, executor, watch=watch)
-            return evaluation_result(scored), page
+            return evaluation_result(scored, config.max_failed), page
+        assert isinstance(config, CompareConfig)
         scored = compare(place.workspace, names[0], names[1], config, executor)
         return comparison_result(scored), page
 
@@ -99,7 +100,6 @@ def _on_recordings(workspace: Workspace, names: Sequence[str], on: Sequence[str]
 
     if len(names) == 1:
         scores, verdict = [evaluate_on(workspace, names[0], on)], None
-        return open_loop_result(names[0], scores[0]), page
+        return open_loop_result(names[0], scores[0], names[0]), page
     *scores, verdict = compare_on(workspace, names[0], names[1], on)
-    sides = open_loop_result(names[0], scores[0]), open_loop_result(names[1], scores[1])
-    return open_loop_comparison_result(*sides, verdict), page
+    return open_loop_comparison_result(names, scores, verdict), page

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple
 from rich.text import Text
 
 from drivecl.cli.config import Config, compose, may_sweep
-from drivecl.cli.results import Result
+from drivecl.cli.results import WORSE, Result
 from drivecl.errors import InputError
 
 MAX_RUNS = 1000
@@ -56,7 +56,7 @@ def combined(runs: Sequence[Run[Config]], results: Iterable[Result]) -> Result:
                 *result.shown,
             )
         ],
-        max(result.exit_status for _, result in pairs),
+        max((result.exit_status for _, result in pairs), key=lambda status: (status == WORSE, status)),
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from drivecl.fingerprint import code_fingerprint, digest
+from drivecl.learning.hardware import result_key
 from drivecl.progress import notice
 from drivecl.store.cache import Cache
 
@@ -20,7 +20,7 @@ class Checkpoint:
     """It is named for all that goes into the training, so one with other settings never finds it."""
 
     def __init__(self, cache: Cache, *ingredients: object) -> None:
-        self._cache, self._key = cache, f"checkpoint-{digest(code_fingerprint(), *ingredients)}"
+        self._cache, self._key = cache, f"checkpoint-{result_key(*ingredients)}"
 
     @torch.no_grad()
     def resume(self, state: Sequence[Tensor], rng: np.random.Generator) -> int:

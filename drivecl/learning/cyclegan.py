@@ -18,8 +18,6 @@ from drivecl.learning.settings import CycleGanSettings
 from drivecl.learning.weights import load_weights, weights_bytes
 from drivecl.progress import track
 
-FORMAT_VERSION = 1
-
 _GENERATORS = {"field": FieldGenerator, "resnet": ResnetGenerator}
 _AVERAGED_SHARE = 0.4  # of the updates, at the end; averaging cancels the adversarial game's wobble
 _MIN_TRAINING_HEIGHT_PX = 16
@@ -42,12 +40,12 @@ class CycleGan(nn.Module):
         return np.ascontiguousarray(translated)
 
     def as_bytes(self) -> bytes:
-        return weights_bytes(self, FORMAT_VERSION)
+        return weights_bytes(self)
 
     @classmethod
     def load(cls, path: Path, generator: str) -> Self:
         gan = cls(generator)
-        load_weights(gan, path, FORMAT_VERSION)
+        load_weights(gan, path)
         return gan
 
 

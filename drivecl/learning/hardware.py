@@ -7,11 +7,18 @@ from typing import TypeVar
 
 import torch
 
+from drivecl.fingerprint import code_fingerprint, digest
+
 Batch = TypeVar("Batch")
 
 
 def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def result_key(*ingredients: object) -> str:
+    """A name for a computed result. Other code, another torch or another kind of device gives another."""
+    return digest(code_fingerprint(), torch.__version__, device().type, *ingredients)
 
 
 def mixed_precision() -> torch.autocast:

@@ -91,6 +91,12 @@ def origin_quotas(budget: int, first_size: int, correction_sizes: list[int]) -> 
     return [first, *share_out(budget - first, correction_sizes).tolist()]
 
 
+def least_budget(first_size: int, correction_sizes: list[int], floor: int) -> int:
+    """The budget from which on `origin_quotas` gives each correction `floor` frames, or all that it has."""
+    floors = sum(min(floor, size) for size in correction_sizes)
+    return floors + min(floors, first_size)
+
+
 def choose_memory(
     features: Features,
     weights: Floats,

@@ -12,7 +12,7 @@ from drivecl.arrays import Floats, Pixels
 from drivecl.errors import DriveclError
 from drivecl.learning.hardware import device, threads_for
 from drivecl.learning.weights import load_weights, weights_bytes
-from drivecl.store.model import FORMAT_VERSION, WEIGHTS_FILE, Model
+from drivecl.store.model import WEIGHTS_FILE, Model
 from drivecl.store.records import Rig
 
 INPUT_SIZE_PX = (66, 200)
@@ -100,10 +100,10 @@ class PilotNet(nn.Module):
         return steering
 
     def save(self, folder: Path) -> None:
-        (folder / WEIGHTS_FILE).write_bytes(weights_bytes(self, FORMAT_VERSION))
+        (folder / WEIGHTS_FILE).write_bytes(weights_bytes(self))
 
     @classmethod
     def load(cls, model: Model) -> Self:
         network = cls(model.info.rig)
-        load_weights(network, model.weights(), FORMAT_VERSION)
+        load_weights(network, model.weights())
         return network.eval()

@@ -7,6 +7,8 @@ from drivecl.errors import InputError, require_choice, require_range
 MEMORY_METHODS = ("submodular", "paper", "random", "binned_random", "none", "all")
 GENERATORS = ("field", "resnet")
 DEFAULT_MEMORY_SHARE = 0.01  # of the first training's centre frames
+MIN_DEFAULT_BUDGET = 100
+CORRECTION_FLOOR = 16  # the fewest images that the memory keeps of each correction
 
 
 @dataclass
@@ -36,7 +38,9 @@ class RetrainSettings(TrainSettings):
 @dataclass
 class MemorySettings:
     method: str | None = None  # None: the parent's, or submodular
-    budget: int | None = None  # stored images; None: the parent's, or 1% of the centre frames
+    budget: int | None = (
+        None  # stored images; None: the parent's, or 1% of the centre frames and at least 100
+    )
     bins: int = 11
 
     def __post_init__(self) -> None:

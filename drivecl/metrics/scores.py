@@ -12,6 +12,7 @@ from drivecl.arrays import Floats, Indices, Mask
 from drivecl.metrics.judge import Event
 from drivecl.metrics.smoothness import THRESHOLD_DEG, non_smooth_share, scored_windows, window_residuals_deg
 from drivecl.world.course import DrivePlan
+from drivecl.world.scenarios import titled
 from drivecl.world.vehicle import STEP_S, STEPS_PER_S
 
 HIGH_FAILURE_SHARE = 0.05
@@ -46,11 +47,14 @@ class Outcome:
     def residuals_deg(self) -> Floats:
         return window_residuals_deg(self.steering_deg, STEPS_PER_S, self._interrupted)
 
+    @cached_property
+    def windows(self) -> Indices:
+        """A row of the first and last step of each window that p_sm scores."""
+        return scored_windows(len(self.steering_deg), STEPS_PER_S, self._interrupted)[:, [0, -1]]
+
     @property
     def non_smooth_windows(self) -> Indices:
-        """A row of the first and last step of each."""
-        windows = scored_windows(len(self.steering_deg), STEPS_PER_S, self._interrupted)
-        return windows[self.residuals_deg > THRESHOLD_DEG][:, [0, -1]]
+        return self.windows[self.residuals_deg > THRESHOLD_DEG]
 
     @property
     def _interrupted(self) -> Mask:
@@ -121,8 +125,12 @@ def _grouped(outcomes: Iterable[Outcome], key: Callable[[DrivePlan], str]) -> di
     return groups
 
 
-def by_scenario(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
-    return _grouped(outcomes, lambda plan: plan.scenario.name)
+def by_scenario(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
+    """One scenario at two speeds is two groups."""
+    return {
+        title: [outcome for outcome in outcomes if outcome.plan.scenario == scenario]
+        for title, scenario in titled(outcome.plan.scenario for outcome in outcomes).items()
+    }
 
 
 def by_weather(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:

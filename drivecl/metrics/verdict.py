@@ -1,42 +1,50 @@
-"""The verdict on two models, from paired one-sided tests held to 5% overall by Holm's method."""
+"""The verdict on two models: whether the new one is shown to be no worse than the old, within the margins."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-import numpy as np
-from scipy.special import bdtr, stdtr
+from scipy.special import ndtri
 
-from drivecl.arrays import Floats, Indices
-from drivecl.metrics.scores import Outcome, by_scenario, by_weather, rms, score
-from drivecl.metrics.smoothness import non_smooth_share
+from drivecl.metrics.evidence import (
+    FAILED_DRIVES,
+    P_SM,
+    RMSE,
+    Change,
+    Evidence,
+    OpenLoopErrors,
+    broadest,
+    drive_evidence,
+    recording_evidence,
+)
+from drivecl.metrics.paired_tests import shared_level
+from drivecl.metrics.pairs import Pair
 
-FALSE_ALARM_RATE = 0.05
-P_SM_MARGIN = 0.10
-RMSE_MARGIN = 0.10  # of the old model's RMSE
-FAILED_DRIVES = "failed drives"
+ERROR_RATE = 0.05  # of a false pass, and again of a false regression
+ROUNDS = (25, 100, 200, 400, 800, 1600)  # a scenario's drives at each look at the evidence
+BLOCK_S = 2.0
+MIN_BLOCKS = 4
 
-
-@dataclass(frozen=True)
-class Change:
-    where: str
-    measure: str
-    old: float
-    new: float
-    weather: str | None = None  # None: pooled over weathers
-
-    def __str__(self) -> str:
-        digits = 0 if self.measure == FAILED_DRIVES else 3
-        where = f"{self.where} in {self.weather}" if self.weather else self.where
-        return f"{where}: {self.measure} {self.old:.{digits}f} to {self.new:.{digits}f}"
+# Each kind of test's share of the false regressions, by its measure and whether it is on a weather or lane.
+_SHARES = {
+    (FAILED_DRIVES, False): 0.6,
+    (FAILED_DRIVES, True): 0.2,
+    (P_SM, False): 0.1,
+    (P_SM, True): 0.1,
+    (RMSE, False): 1.0,
+}
+_CLEAR_Z = 3.0  # standard errors at which a result is likely to be settled
+_MOST_GROWTH = 50  # times the present evidence; nobody would be advised to collect more
+_NEAR_THE_MARGIN = "The change is so near its margin that no practical amount of driving would settle it."
 
 
 @dataclass(frozen=True)
 class Verdict:
-    regressions: list[Change]
-    improvements: list[Change]
-    doubts: list[str]  # what got worse, short of significance
+    regressions: list[Change] = field(default_factory=list)
+    improvements: list[Change] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # what keeps it from passing, short of a regression
+    remedy: str = ""  # what would settle the doubts
+    unproven: list[str] = field(default_factory=list)  # scenarios or sessions not shown within the margins
 
     @property
     def word(self) -> str:
@@ -46,95 +54,108 @@ class Verdict:
             return "inconclusive"
         return "improved" if self.improvements else "no change"
 
-
-class OpenLoopErrors(NamedTuple):
-    """A model's steering error on each frame, and the time block that the frame belongs to."""
-
-    errors: Floats
-    blocks: Indices
+    @property
+    def passes(self) -> bool:
+        return not (self.regressions or self.doubts)
 
 
-class _Test(NamedTuple):
-    change: Change
-    p_worse: float
-    p_better: float
+def drive_until_settled(
+    scenarios: Sequence[str], drive: Callable[[Sequence[str], int], Mapping[str, Sequence[Pair]]]
+) -> Verdict:
+    """Drive in rounds, until one scenario is shown to be worse or all are shown to be within the margins.
+
+    `drive` brings the named scenarios up to a number of drives, and returns all pairs so far.
+    The rounds share the error rates equally, so stopping after any of them is valid.
+    """
+    for count in ROUNDS:
+        verdict, growth = _weighed(_of_drives(drive(scenarios, count)), ERROR_RATE / len(ROUNDS))
+        scenarios = verdict.unproven
+        if verdict.regressions or not scenarios:
+            return verdict
+    remedy = f"About drives={_rounded_up(growth * count)} would settle it." if growth else _NEAR_THE_MARGIN
+    return replace(verdict, remedy=remedy)
 
 
-def closed_loop_verdict(old: Sequence[Outcome], new: Sequence[Outcome]) -> Verdict:
-    if [outcome.plan for outcome in old] != [outcome.plan for outcome in new]:
-        raise ValueError("Both models must have driven the same drives.")
-    new_cells = dict(_cells(new))
-    tests = [test for cell, before in _cells(old) for test in _drive_tests(*cell, before, new_cells[cell])]
-    doubts = [
-        f"{after.plan}: {after.disengagements[0].event}"
-        for before, after in zip(old, new, strict=True)
-        if after.failed and not before.failed
-    ]
-    return _decide(tests, doubts)
+def fixed_drives_verdict(pairs: Mapping[str, Sequence[Pair]], cells: int = 1) -> Verdict:
+    """After a number of drives that the user chose. `cells` is the number of weathers times that of lanes.
+
+    Few drives cannot show a margin, so here it is also enough that nothing got worse in any cell.
+    """
+    verdict, growth = _weighed(_of_drives(pairs), ERROR_RATE)
+    drives = min(map(len, pairs.values()))
+    if drives < cells:
+        gap = f"{drives} drive(s) leave out some of the {cells} combinations of weather and lane"
+        verdict, growth = replace(verdict, doubts=[*verdict.doubts, gap]), 0
+    estimate = f", or give about drives={_rounded_up(growth * drives)}" if growth else ""
+    return replace(verdict, remedy=f"Leave out drives=, to drive on until it is settled{estimate}.")
 
 
 def open_loop_verdict(old: Mapping[str, OpenLoopErrors], new: Mapping[str, OpenLoopErrors]) -> Verdict:
-    """Neighbouring frames are near-duplicates, so the tests count time blocks, not frames."""
-    tests = []
-    for session, (old_errors, blocks) in old.items():
-        new_errors = new[session].errors
-        before, after = (
-            np.sqrt(np.bincount(blocks, errors**2) / np.bincount(blocks))
-            for errors in (old_errors, new_errors)
-        )
-        change = Change(session, "RMSE", rms(old_errors), rms(new_errors))
-        tests.append(_margin_test(change, after - before, RMSE_MARGIN * change.old))
-    doubts = [str(change) for change, _, _ in tests if change.new > (1 + RMSE_MARGIN) * change.old]
-    return _decide(tests, doubts)
-
-
-def _cells(outcomes: Sequence[Outcome]) -> Iterator[tuple[tuple[str, str | None], list[Outcome]]]:
-    for scenario, pooled in by_scenario(outcomes).items():
-        yield (scenario, None), pooled
-        weathers = by_weather(pooled)
-        if len(weathers) > 1:
-            yield from (((scenario, weather), drives) for weather, drives in weathers.items())
-
-
-def _drive_tests(where: str, weather: str | None, old: list[Outcome], new: list[Outcome]) -> Iterator[_Test]:
-    pairs, before, after = list(zip(old, new, strict=True)), score(old), score(new)
-    broke = sum(second.failed and not first.failed for first, second in pairs)
-    mended = sum(first.failed and not second.failed for first, second in pairs)
-    # McNemar's exact test: if the models are alike, a drive on which they differ is a coin toss.
-    p_worse, p_better = (float(bdtr(count, broke + mended, 0.5)) for count in (mended, broke))
-    yield _Test(
-        Change(where, FAILED_DRIVES, before.failed_drives, after.failed_drives, weather), p_worse, p_better
+    """By session. Training error is never a gain and never a pass, though a clear rise in it is a loss."""
+    evidence, doubts = [], []
+    trained = [name for name in old if old[name].trained_on or new[name].trained_on]
+    for name in old:
+        one = recording_evidence(name, old[name], new[name])
+        if name not in trained and one.samples < MIN_BLOCKS:
+            doubts.append(f"{one.change}, on only {one.samples} block(s) of {BLOCK_S:g} s")
+            evidence.append(one._replace(got_worse=False, p_within=1.0, p_better=1.0))
+        elif name not in trained:
+            evidence.append(one)
+        elif one.past_margin:
+            # Where only the old model trained on the frames, a rise is to be expected and proves nothing.
+            evidence.append(one._replace(p_within=1.0, p_worse=one.p_worse if new[name].trained_on else 1.0))
+    if len(trained) == len(old):
+        doubts.append("every score is training error")
+    verdict, growth = _weighed(evidence, ERROR_RATE)
+    blocks = max([MIN_BLOCKS, *(one.samples for one in evidence if one.change.where in verdict.unproven)])
+    remedy = (
+        f"Record about {_rounded_up(max(growth, 4) * blocks * BLOCK_S)} s of the same driving again, "
+        "train on none of it, and give that to --on instead."
     )
-
-    if before.p_sm is not None and after.p_sm is not None:
-        shares = [[non_smooth_share(outcome.residuals_deg) for outcome in pair] for pair in pairs]
-        rises = [second - first for first, second in shares if first is not None and second is not None]
-        yield _margin_test(
-            Change(where, "p_sm", before.p_sm, after.p_sm, weather), np.array(rises), P_SM_MARGIN
-        )
+    return replace(verdict, doubts=[*verdict.doubts, *doubts], remedy=remedy)
 
 
-def _margin_test(change: Change, rises: Floats, margin: float) -> _Test:
-    """Paired t-tests of whether the mean rise, or the mean fall, exceeds the margin."""
-    if len(rises) < 2:
-        return _Test(change, 1.0, 1.0)
-    standard_error = max(float(rises.std(ddof=1)) / math.sqrt(len(rises)), 1e-12)
-    p_worse, p_better = (
-        stdtr(len(rises) - 1, (margin - sign * rises.mean()) / standard_error) for sign in (1, -1)
+def _of_drives(pairs: Mapping[str, Sequence[Pair]]) -> list[Evidence]:
+    return [one for scenario, own in pairs.items() for one in drive_evidence(scenario, own)]
+
+
+def _weighed(evidence: Collection[Evidence], error_rate: float) -> tuple[Verdict, float]:
+    """The verdict, and how many times the evidence would settle its doubts: 0 if no practical amount would.
+
+    To pass, every test must show its margin. One wrong test is then all that can let a bad model through,
+    so these tests need not share the error rate. Those for a regression or an improvement do.
+    """
+    levels = {
+        kind: shared_level(share * error_rate, [one.least_p for one in evidence if _kind(one) == kind])
+        for kind, share in _SHARES.items()
+    }
+    worse = [one for one in evidence if one.past_margin and one.p_worse <= levels[_kind(one)]]
+    better = [one for one in evidence if one.p_better <= levels[_kind(one)]]
+    unproven = [one for one in evidence if one.p_within > error_rate or one.past_margin]
+    doubtful = [one for one in unproven if one.got_worse and one not in worse]
+    regressions = [one.change for one in worse]
+    listed = broadest([*regressions, *(one.change for one in doubtful)])
+    growth = max(map(_growth_to_settle, doubtful), default=0.0)
+    verdict = Verdict(
+        regressions,
+        [one.change for one in better],
+        [str(change) for change in listed if change not in regressions],
+        unproven=list(dict.fromkeys(one.change.where for one in unproven)),
     )
-    return _Test(change, float(p_worse), float(p_better))
+    return verdict, growth if growth <= _MOST_GROWTH else 0.0
 
 
-def _decide(tests: list[_Test], doubts: list[str]) -> Verdict:
-    def significant(p_values: list[float]) -> list[Change]:
-        passed = []
-        for rank, index in enumerate(np.argsort(p_values, kind="stable")):
-            if p_values[index] > FALSE_ALARM_RATE / (len(tests) - rank):
-                break
-            passed.append(index)
-        return [tests[index].change for index in sorted(passed)]
+def _kind(evidence: Evidence) -> tuple[str, bool]:
+    return evidence.change.measure, evidence.change.is_part
 
-    regressions = significant([test.p_worse for test in tests])
-    listed = set(map(str, regressions))
-    improvements = significant([test.p_better for test in tests])
-    return Verdict(regressions, improvements, [doubt for doubt in doubts if doubt not in listed])
+
+def _growth_to_settle(evidence: Evidence) -> float:
+    """If the rates stay as measured, a distance in standard errors grows with the root of the evidence."""
+    z = -float(ndtri(evidence.p_worse if evidence.past_margin else evidence.p_within))
+    return max(2.0, (_CLEAR_Z / z) ** 2) if z > 0 else math.inf
+
+
+def _rounded_up(amount: float) -> int:
+    """To one significant digit, since it is an estimate."""
+    unit = int(10 ** math.floor(math.log10(amount)))
+    return math.ceil(amount / unit) * unit

@@ -1,10 +1,11 @@
-"""The result in one plain sentence, such as: Construction fixed; normal got worse in evening."""
+"""The result in plain sentences: whether to ship, what changed, and what still fails."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from drivecl.metrics.evidence import FAILED_DRIVES, Change
 from drivecl.metrics.scores import Outcome, by_scenario, by_weather, score
-from drivecl.metrics.verdict import FAILED_DRIVES, Change
-from drivecl.report.subjects import Comparison, Evaluation
+from drivecl.metrics.verdict import Verdict
+from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, with_roles
 from drivecl.world.course import build_course
 
 _BEND_PER_M = 1 / 200
@@ -29,22 +30,68 @@ def comparison_headline(comparison: Comparison) -> str:
             [change for change in changes if change.where == scenario]
             for changes in (verdict.improvements, verdict.regressions)
         )
-        said = " but ".join(_changes(before[scenario], after[scenario], better, worse))
-        phrases.append((not better, not said, f"{scenario} {said or _unchanged(after[scenario])}"))
-    sentence = "; ".join(phrase for *_, phrase in sorted(phrases, key=lambda one: one[:2]))
-    return f"{sentence[0].upper()}{sentence[1:]}."
+        proven = scenario not in verdict.unproven
+        said = " but ".join(_changes(before[scenario], after[scenario], better, worse, proven))
+        usual = "is no worse" if proven else f"has no new failure in {len(after[scenario])} drives"
+        phrases.append((not worse, not better, not said, f"{scenario} {said or usual}"))
+    changes = "; ".join(phrase for *_, phrase in sorted(phrases, key=lambda one: one[:3]))
+    sentences = [
+        _advice(comparison.names, verdict, ", as far as it was driven" * bool(comparison.not_driven)),
+        f"{changes[0].upper()}{changes[1:]}.",
+        _what_fails(comparison.new.model.name, after, verdict),
+        *[f"Not driven: {'; '.join(comparison.not_driven)}."] * bool(comparison.not_driven),
+    ]
+    return " ".join(sentences)
+
+
+def open_loop_comparison_headline(
+    names: Sequence[str], new: Mapping[str, OpenLoopScore], verdict: Verdict
+) -> str:
+    errors = "; ".join(
+        f"{one.rmse:.3f} on {session} ({one.measure}; always straight: {one.straight_rmse:.3f})"
+        for session, one in new.items()
+    )
+    advice = _advice(with_roles(names), verdict, ", as far as recordings can tell")
+    return f"{advice} Nothing drove. The steering error of {names[1]} is {errors}."
+
+
+def _advice(names: Sequence[str], verdict: Verdict, limit: str) -> str:
+    old, new = names
+    return {
+        "regression": f"Do not ship {new} in place of {old}.",
+        "inconclusive": f"Do not ship {new} in place of {old} yet.",
+        "improved": f"Ship {new} in place of {old}{limit}.",
+        "no change": f"You can ship {new} in place of {old}{limit}, though no gain is shown.",
+    }[verdict.word]
+
+
+def _what_fails(name: str, scenarios: Mapping[str, Sequence[Outcome]], verdict: Verdict) -> str:
+    phrases = []
+    for scenario, drives in scenarios.items():
+        if failed := [drive for drive in drives if drive.failed]:
+            weathers, failing = by_weather(drives), by_weather(failed)
+            counts = ", ".join(f"{one} {len(own)} of {len(weathers[one])}" for one, own in failing.items())
+            where = f" ({counts})" if 2 * len(failing) <= len(weathers) else ""
+            phrases.append(f"{len(failed)} of {len(drives)} drives in {scenario}{where}")
+    if not phrases:
+        return f"No drive of {name} failed."
+    return f"Where {name} {'still fails' if verdict.passes else 'fails'}: {'; '.join(phrases)}."
 
 
 def _changes(
-    old: Sequence[Outcome], new: Sequence[Outcome], better: Sequence[Change], worse: Sequence[Change]
+    old: Sequence[Outcome],
+    new: Sequence[Outcome],
+    better: Sequence[Change],
+    worse: Sequence[Change],
+    proven: bool,
 ) -> Iterator[str]:
     broke = [after for before, after in zip(old, new, strict=True) if after.failed and not before.failed]
     result = score(new)
     if mended := [change for change in better if change.measure == FAILED_DRIVES]:
-        still = f"{result.failed_drives} of {result.drives} drives still fail"
-        yield "fixed" if result.d == "L" else f"improved{_weathers(mended)} ({still})"
+        almost = "nearly " * bool(result.failed_drives)
+        yield f"{almost}fixed" if result.d == "L" else f"improved{_weathers(mended)}"
     elif (score(old).d, result.d) == ("H", "L"):
-        yield "looks fixed, on too few drives to be sure"
+        yield "looks better, on too few drives to be sure"
     elif better:
         yield f"got smoother{_weathers(better)}"
     if failing := [change for change in worse if change.measure == FAILED_DRIVES]:
@@ -52,12 +99,8 @@ def _changes(
     elif worse:
         yield f"got shakier{_weathers(worse)}"
     if broke and not failing:
-        yield f"newly fails {len(broke)} of {len(new)} drives, too few to be sure"
-
-
-def _unchanged(drives: Sequence[Outcome]) -> str:
-    result = score(drives)
-    return "holds" if result.d == "L" else f"still fails {result.failed_drives} of {result.drives} drives"
+        reach = "within the margin" if proven else "which may be past the margin"
+        yield f"newly fails {len(broke)} of {len(new)} drives, {reach}"
 
 
 def _weathers(changes: Sequence[Change]) -> str:

@@ -16,11 +16,19 @@ from drivecl.metrics.verdict import Verdict
 from drivecl.progress import track
 from drivecl.report import charts, sections
 from drivecl.report.clips import clip_frames, webm
-from drivecl.report.headline import comparison_headline, evaluation_headline
+from drivecl.report.headline import comparison_headline, evaluation_headline, open_loop_comparison_headline
 from drivecl.report.pictures import data_url, frame_url, model_colours
 from drivecl.report.study import Study
-from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, Recipe
-from drivecl.report.wording import open_loop_headline, score_cells, score_rows, verdict_sentence, warnings
+from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, Recipe, with_roles
+from drivecl.report.wording import (
+    frames_learned,
+    new_failures,
+    open_loop_headline,
+    score_cells,
+    score_rows,
+    verdict_sentence,
+    warnings,
+)
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
 from drivecl.store.model import Model
@@ -31,7 +39,9 @@ _TEMPLATES = Environment(
     loader=PackageLoader("drivecl.report", "."), autoescape=True, undefined=StrictUndefined
 )
 _TEMPLATES.filters["as_json"] = lambda value: json.dumps(value, indent=2, ensure_ascii=False)
+_TEMPLATES.filters["frames_learned"] = frames_learned
 _BEFORE_ZONE_M = 8.0
+_FAILURE_KINDS = ("new failure", "still failing", "mended")
 
 _Road = tuple[Outcome, ...]  # every model's drive on it
 
@@ -50,13 +60,10 @@ def driving_report(
     models, outcomes = [one.model for one in evaluations], [one.outcomes for one in evaluations]
     roads: list[_Road] = list(zip(*outcomes, strict=True))
     failures = telling_failures(roads)
-    clipped, names = failures[:clips], [model.name for model in models]
-    firsts = {
-        drives[0].plan.road_id
-        for one in by_scenario(outcomes[0]).values()
-        for drives in by_lane(one).values()
-    }
-    firsts -= {road[0].plan.road_id for road in clipped}
+    clipped, names = failures[:clips], with_roles([model.name for model in models])
+    scenarios = by_scenario(outcomes[0])
+    firsts = [drives[0].plan for one in scenarios.values() for drives in by_lane(one).values()]
+    firsts = [plan for plan in firsts if all(plan != road[0].plan for road in clipped)]
     return _render(
         "driving.html",
         models,
@@ -74,9 +81,14 @@ def driving_report(
             (row[0][0], row[0][1], [score_cells(result) for _, _, result in row])
             for row in zip(*map(score_rows, outcomes), strict=True)
         ],
-        failure_count=len(failures),
+        new_failures=new_failures(result) if isinstance(result, Comparison) else [],
+        failure_counts=Counter(map(failure_kind, failures)),
+        failure_kind=failure_kind,
+        title_of=lambda scenario: next(
+            title for title, own in scenarios.items() if own[0].plan.scenario == scenario
+        ),
         failures=_clips(clipped, names),
-        firsts=[(road, charts.drive_chart(road)) for road in roads if road[0].plan.road_id in firsts],
+        firsts=[(road, charts.drive_chart(road)) for road in roads if road[0].plan in firsts],
         smoothness=charts.smoothness_chart([by_scenario(drives) for drives in outcomes]),
         fidelities=[sections.fidelity_row(fidelity) for fidelity in fidelities],
     )
@@ -97,7 +109,9 @@ def open_loop_report(
         recipe,
         [{name: one.sample for name, one in own.items()} for own in scores],
         generated,
-        headline=verdict_sentence(verdict) if verdict else open_loop_headline(models[0].name, scores[0]),
+        headline=open_loop_comparison_headline([model.name for model in models], scores[1], verdict)
+        if verdict
+        else open_loop_headline(models[0].name, scores[0]),
         sessions=[
             (
                 name,
@@ -114,12 +128,17 @@ def study_report(study: Study, recipe: Recipe) -> str:
     return _TEMPLATES.get_template("study.html").render(study=study, chart=chart, recipe=recipe)
 
 
+def failure_kind(road: _Road) -> str:
+    """Of a road on which some model failed."""
+    return _FAILURE_KINDS[road[0].failed + (not road[-1].failed)]
+
+
 def telling_failures(roads: Sequence[_Road]) -> list[_Road]:
     """New failures first, then lasting ones, then mended ones. Within each, the cells take turns."""
     turns: Counter[object] = Counter()
 
     def rank(road: _Road) -> tuple[int, int]:
-        kind = road[0].failed + 2 * (not road[-1].failed)
+        kind = _FAILURE_KINDS.index(failure_kind(road))
         cell = kind, road[0].plan.scenario.name, road[0].plan.weather
         turns[cell] += 1
         return kind, turns[cell]
@@ -138,6 +157,7 @@ def _render(
 ) -> str:
     return _TEMPLATES.get_template(template).render(
         models=models,
+        names=with_roles([model.name for model in models]),
         colours=model_colours(len(models)),
         verdict=verdict,
         sentence=verdict_sentence(verdict) if verdict else None,
@@ -151,9 +171,9 @@ def _render(
 
 def _grid(outcomes: Sequence[Sequence[Outcome]]) -> dict[str, list[list[Any]]]:
     """For each scenario, every model's score in all weathers together and then in each."""
-    grid = {}
-    for scenario in by_scenario(outcomes[0]):
-        pooled = [by_scenario(drives)[scenario] for drives in outcomes]
+    grid, by_model = {}, list(map(by_scenario, outcomes))
+    for scenario in by_model[0]:
+        pooled = [scenarios[scenario] for scenarios in by_model]
         cells = [pooled, *zip(*(by_weather(drives).values() for drives in pooled), strict=True)]
         grid[scenario] = [[score(drives) for drives in cell] for cell in cells]
     return grid

@@ -47,9 +47,29 @@ class Study:
     curves: list[Curves]
     details: list[dict[str, Any]]  # one for each drive or trial
     differences: list[dict[str, Cell]]
+    conclusion: str
     matrices: dict[str, Table] = field(default_factory=dict)  # by method
     headline: str = "pass_rate"
     unit: str = "drives"  # of the details
+
+
+def conclusion(champion: str, measure: str, differences: Sequence[Mapping[str, Cell]], key: str) -> str:
+    """What the intervals show of one method minus each other, on a measure where more is better."""
+    rivals: dict[str, list[str]] = {}
+    for row in differences:
+        difference = row[key]
+        assert isinstance(difference, Estimate)
+        _, low, high = difference
+        if low is None or high is None or low <= 0 <= high:
+            standing = "cannot be told apart from"
+        else:
+            standing = "is ahead of" if low > 0 else "is behind"
+        rivals.setdefault(standing, []).append(str(row["method"]))
+    if not rivals:
+        return f"No conclusion: that needs {champion} and another method."
+    findings = "; it ".join(f"{standing} {', '.join(methods)}" for standing, methods in rivals.items())
+    advice = " More seeds would show a smaller difference." * ("cannot be told apart from" in rivals)
+    return f"On {measure}, {champion} {findings}.{advice}"
 
 
 def _worded(cell: Cell, form: str) -> tuple[str, str]:

@@ -1,11 +1,13 @@
-"""What a report, or the terminal, tells of."""
+"""The results that the terminal and the reports present."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from drivecl.arrays import Floats, Pixels
+from drivecl.metrics.evidence import OpenLoopErrors
 from drivecl.metrics.scores import Outcome, rms
-from drivecl.metrics.verdict import OpenLoopErrors, Verdict
+from drivecl.metrics.verdict import Verdict
 from drivecl.store.model import Model
 
 
@@ -21,6 +23,16 @@ class Comparison:
     old: Evaluation
     new: Evaluation
     verdict: Verdict
+    not_driven: list[str] = field(default_factory=list)  # scenarios, weathers and lanes that were left out
+
+    @property
+    def names(self) -> list[str]:
+        return with_roles([self.old.model.name, self.new.model.name])
+
+
+def with_roles(names: Sequence[str]) -> list[str]:
+    """Of two models, which is the old one and which the new. One model alone has no role."""
+    return [f"{names[0]} (old)", f"{names[1]} (new)"] if len(names) == 2 else list(names)
 
 
 class BinError(NamedTuple):

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from drivecl.metrics.evidence import Change, broadest
 from drivecl.metrics.scores import Outcome, Score, by_lane, by_scenario, by_weather, score
-from drivecl.metrics.verdict import Change, Verdict
-from drivecl.report.subjects import Evaluation, OpenLoopScore, PilotFigures
+from drivecl.metrics.verdict import Verdict
+from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, PilotFigures
+from drivecl.store.model import SessionNote
 
 
 def verdict_sentence(verdict: Verdict) -> str:
@@ -12,18 +14,29 @@ def verdict_sentence(verdict: Verdict) -> str:
     if verdict.regressions:
         return f"Regression. Worse: {_listed(verdict.regressions)}.{gains}"
     if verdict.doubts:
-        return f"Inconclusive: {len(verdict.doubts)} result(s) got worse, short of significance.{gains}"
-    return f"Improved, with no regression found.{gains}" if gains else "No significant change."
+        return f"Inconclusive. Not settled: {'; '.join(verdict.doubts)}.{gains} {verdict.remedy}"
+    if verdict.unproven:
+        safety = (
+            f"Nothing got worse, though there is too little of {'; '.join(verdict.unproven)} to prove it."
+        )
+    else:
+        safety = "Nothing is worse by more than its margin."
+    return f"Improved.{gains} {safety}" if gains else f"No significant change. {safety}"
 
 
 def _listed(changes: Sequence[Change]) -> str:
-    """A scenario's pooled change speaks for the same change in its weathers."""
-    pooled = {(change.where, change.measure) for change in changes if change.weather is None}
-    return "; ".join(
-        str(change)
-        for change in changes
-        if not change.weather or (change.where, change.measure) not in pooled
-    )
+    return "; ".join(map(str, broadest(changes)))
+
+
+def new_failures(comparison: Comparison) -> list[str]:
+    """The drives that the old model passed and the new one failed."""
+    after = by_scenario(comparison.new.outcomes)
+    return [
+        f"{new.plan}{title.removeprefix(new.plan.scenario.name)}: {new.disengagements[0].event}"
+        for title, before in by_scenario(comparison.old.outcomes).items()
+        for old, new in zip(before, after[title], strict=True)
+        if new.failed and not old.failed
+    ]
 
 
 def score_rows(outcomes: Sequence[Outcome]) -> Iterator[tuple[str, bool, Score]]:
@@ -51,6 +64,12 @@ def open_loop_headline(model: str, scores: Mapping[str, OpenLoopScore]) -> str:
         for session, one in scores.items()
     )
     return f"Open loop, the steering error of {model} is {'; '.join(errors)}."
+
+
+def frames_learned(note: SessionNote) -> str:
+    if note.trained_frames is None:  # format 1 did not count them
+        return f"up to {note.frames:,}"
+    return f"{note.trained_frames:,}"
 
 
 def pilot_sentence(drive: PilotFigures) -> str:

@@ -1,22 +1,31 @@
 """A model's folder: its weights, what it knows about itself, and its memory."""
 
-import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from pydantic import TypeAdapter
+from safetensors.numpy import load_file, save
 
+from drivecl.arrays import Indices
 from drivecl.errors import InputError
-from drivecl.store.checks import IF_DAMAGED, require_format, require_weights
+from drivecl.store.checks import (
+    FORMAT_VERSION,
+    IF_DAMAGED,
+    read_json,
+    require_tensors,
+    sealed_json,
+    sealed_tensors,
+)
 from drivecl.store.records import Rig, new_uid, now
 from drivecl.store.session import Session
-from drivecl.world.scenarios import Scenario
+from drivecl.world.scenarios import Scenario, distinct
 
-FORMAT_VERSION = 1
 INFO_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 MEMORY_FILE = "memory.sqlite"
+LEARNED_FILE = "learned.safetensors"
 
 
 @dataclass(frozen=True)
@@ -25,18 +34,23 @@ class SessionNote:
 
     name: str
     uid: str
-    frames: int
+    frames: int  # from the centre camera, with the held-out ones
     origins: list[str]
     generated: bool
     weathers: list[str]
     scenarios: list[Scenario]
     simulators: list[str]
     roads: list[str]
+    trained_frames: int | None = (
+        None  # None in format 1, whose notes also keep only one scenario of each name
+    )
 
     @classmethod
     def of(cls, session: Session) -> Self:
-        drives = session.drives
+        drives, index = session.drives, session.index
         plans = [drive.plan for drive in drives if drive.plan]
+        # Several takeovers each drive a part of the ranges, so only the settings have the whole scenario.
+        given = session.info.config.get("scenario")
         return cls(
             name=session.name,
             uid=session.info.uid,
@@ -44,9 +58,10 @@ class SessionNote:
             origins=sorted({drive.origin for drive in drives}),
             generated=all(drive.generated for drive in drives),
             weathers=session.weathers,
-            scenarios=list({plan.scenario.name: plan.scenario for plan in plans}.values()),
+            scenarios=[Scenario(**given)] if given else distinct(plan.scenario for plan in plans),
             simulators=sorted({drive.simulator for drive in drives if drive.simulator}),
             roads=sorted({plan.road_id for plan in plans}),
+            trained_frames=int((session.usable & index["centre"] & index["train"]).sum()),
         )
 
 
@@ -74,6 +89,9 @@ class ModelInfo:
     memory_frames: int
     config: dict[str, Any]
     format_version: int = FORMAT_VERSION
+    memory_budget_given: bool | None = None  # by the user, to this model or an ancestor; None in format 1
+    warnings: list[str] = field(default_factory=list)  # about its own training
+    checksums: dict[str, str | None] = field(default_factory=dict)  # of the folder's safetensors files
 
     @property
     def uid(self) -> str:
@@ -91,8 +109,12 @@ class ModelInfo:
     def roads(self) -> set[str]:
         return {road for note in self.sessions for road in note.roads}
 
-    def write(self, folder: Path) -> None:
-        (folder / INFO_FILE).write_bytes(_MODEL_JSON.dump_json(self, indent=1))
+    def write(self, folder: Path, learned: Indices) -> None:
+        """Finish a folder that has its weights. `learned` is what `Model.learned` will give."""
+        (folder / LEARNED_FILE).write_bytes(sealed_tensors(save({"digests": np.unique(learned)})))
+        checksums = {path.name: require_tensors(path) for path in sorted(folder.glob("*.safetensors"))}
+        fields = _MODEL_JSON.dump_python(replace(self, checksums=checksums), mode="json")
+        (folder / INFO_FILE).write_bytes(sealed_json(fields))
 
 
 _MODEL_JSON = TypeAdapter(ModelInfo)
@@ -102,25 +124,37 @@ class Model:
     def __init__(self, folder: Path) -> None:
         self.folder, self.name = folder, folder.name
         try:
-            fields = json.loads((folder / INFO_FILE).read_bytes())
-            require_format(folder, fields["format_version"], FORMAT_VERSION)
-            self.info = _MODEL_JSON.validate_python(fields)
+            self.info = _MODEL_JSON.validate_python(read_json(folder / INFO_FILE))
         except InputError:
             raise
-        except (FileNotFoundError, KeyError, TypeError, ValueError) as error:
+        except (FileNotFoundError, ValueError) as error:
             raise InputError(
                 f"Cannot read the model {folder}: {INFO_FILE} is missing or damaged. {IF_DAMAGED}"
             ) from error
 
     def weights(self) -> Path:
-        """The file, if it is whole and still this model's."""
-        if Model(self.folder).info.uid != self.info.uid:
-            raise InputError(f"The model {self.folder} was replaced while this command used it.")
-        require_weights(self.folder / WEIGHTS_FILE, FORMAT_VERSION)
-        return self.folder / WEIGHTS_FILE
+        return self._checked(WEIGHTS_FILE)
+
+    def steers_as(self, other: "Model") -> bool:
+        return self.info.rig == other.info.rig and self.weights().read_bytes() == other.weights().read_bytes()
+
+    def learned(self) -> Indices:
+        """The digests of the images that its lineage trained on. Format 1 kept none."""
+        if LEARNED_FILE not in self.info.checksums:
+            return np.empty(0, np.int64)
+        return load_file(self._checked(LEARNED_FILE))["digests"]
 
     def memory(self) -> Session | None:
         """The stored frames. With `memory=none` or `all` there are none."""
         if self.info.memory_method in ("none", "all"):
             return None
         return Session(self.folder / MEMORY_FILE, f"memory of {self.name}")
+
+    def _checked(self, name: str) -> Path:
+        """The file, if it is whole and still this model's."""
+        if Model(self.folder).info.uid != self.info.uid:
+            raise InputError(f"The model {self.folder} was replaced while this command used it.")
+        path = self.folder / name
+        if require_tensors(path) != self.info.checksums.get(name):
+            raise InputError(f"The file {path} is another model's. {IF_DAMAGED}")
+        return path

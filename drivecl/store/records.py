@@ -34,7 +34,7 @@ class Split(StrEnum):
 
 _SPLIT_PERIOD_S = 19.0
 _HELD_OUT_S = (3.0, 5.0)
-_GAP_S = 0.5
+GAP_S = 0.5
 
 
 def split_at(session_time_s: float) -> Split:
@@ -42,7 +42,7 @@ def split_at(session_time_s: float) -> Split:
     phase_s, (start_s, end_s) = session_time_s % _SPLIT_PERIOD_S, _HELD_OUT_S
     if start_s <= phase_s < end_s:
         return Split.HELD_OUT
-    return Split.GAP if start_s - _GAP_S <= phase_s < end_s + _GAP_S else Split.TRAIN
+    return Split.GAP if start_s - GAP_S <= phase_s < end_s + GAP_S else Split.TRAIN
 
 
 @dataclass(frozen=True)

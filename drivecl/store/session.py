@@ -2,7 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+import struct
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -15,21 +16,20 @@ from pydantic import TypeAdapter, ValidationError
 
 from drivecl.arrays import Indices, Mask, Pixels
 from drivecl.errors import InputError
-from drivecl.store.checks import IF_DAMAGED, require_format
+from drivecl.store.checks import IF_DAMAGED, UNCHECKED_FORMAT, require_format
 from drivecl.store.images import decode
 from drivecl.store.records import DriveInfo, Frame, Kind, SessionInfo, Split
+from drivecl.store.row_checksums import frame_checksum, image_digest, text_checksum
 
-FORMAT_VERSION = 1
 BUSY_TIMEOUT_S = 60  # while another process commits, or reads a long index
+FRAME_COLUMNS = ", ".join(Frame._fields)
 
 _INDEX = np.dtype(
-    [("drive", "i4"), ("time_s", "f8"), ("label", "f8"), ("centre", "?"), ("train", "?"), ("held_out", "?")]
+    [
+        *(("drive", "i4"), ("time_s", "f8"), ("label", "f8")),
+        *(("centre", "?"), ("train", "?"), ("held_out", "?"), ("digest", "i8")),
+    ]
 )
-_INDEX_QUERY = f"""
-SELECT drive, time_s, CASE WHEN erased THEN NULL ELSE label END,
-    view = 'centre', split = '{Split.TRAIN}', split = '{Split.HELD_OUT}'
-FROM frames ORDER BY id
-"""
 _TAKEOVERS_QUERY = """
 SELECT id FROM (
     SELECT id, driver, lag(driver) OVER kept AS before, lag(drive) OVER kept = drive AS same_drive
@@ -40,7 +40,7 @@ SESSION_JSON, DRIVE_JSON = TypeAdapter(SessionInfo), TypeAdapter(DriveInfo)
 
 
 class Session:
-    """Reads a session. Drives and frames are known by their position, from 0."""
+    """Reads a session, and checks each row as it is read. Drives and frames are known by position, from 0."""
 
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
@@ -49,26 +49,56 @@ class Session:
                 database.execute(f"PRAGMA {fact}").fetchone()[0]
                 for fact in ("user_version", "page_count", "page_size")
             )
-            if version:
-                require_format(path, version, FORMAT_VERSION)
+            require_format(path, version)
             # SQLite would fill a torn last page with zeros.
             if path.stat().st_size < pages * page_bytes:
                 raise sqlite3.DatabaseError("it is cut short")
-            self.info = SESSION_JSON.validate_json(database.execute("SELECT info FROM session").fetchone()[0])
+            self._checked = version != UNCHECKED_FORMAT
+            text, drives, frames, checksum = database.execute(
+                f"SELECT info, {self._if_checked('drives', 'frames', 'checksum')} FROM session"
+            ).fetchone()
+            if self._checked and checksum != text_checksum(text, drives, frames):
+                raise _damaged("its description")
+            self.info = SESSION_JSON.validate_json(text)
+            # A recording under way may have more rows by the time that they are read.
+            self._least_rows = {"drives": drives, "frames": frames}
 
     @cached_property
     def drives(self) -> list[DriveInfo]:
+        drives = []
         with self._reading() as database:
-            return [
-                DRIVE_JSON.validate_json(row[0])
-                for row in database.execute("SELECT info FROM drives ORDER BY id")
-            ]
+            for number, text, checksum in self._rows(
+                database, "drives", f"info, {self._if_checked('checksum')}"
+            ):
+                if self._checked and checksum != text_checksum(number, text):
+                    raise _damaged(f"drive {number + 1}")
+                drives.append(DRIVE_JSON.validate_json(text))
+        return drives
 
     @cached_property
     def index(self) -> NDArray[Any]:
         """A row per frame. Its label is NaN if it has none or was erased."""
-        with self._reading() as database:
-            return np.fromiter(database.execute(_INDEX_QUERY), _INDEX)
+        train, held_out = Split.TRAIN.value, Split.HELD_OUT.value
+        rows = (
+            (
+                drive,
+                time_s,
+                None if erased else label,
+                view == "centre",
+                split == train,
+                split == held_out,
+                digest,
+            )
+            for (drive, time_s, label, split, view, _, _, _, _, _, _, _, erased), digest in self._frame_rows()
+        )
+        return np.fromiter(rows, _INDEX)
+
+    @cached_property
+    def digests(self) -> Indices:
+        """Each frame's `image_digest`. Format 1 stores none, so there every image is read."""
+        if self._checked:
+            return self.index["digest"]
+        return np.array([image_digest(encoded) for _, encoded in self.read(range(len(self.index)))], np.int64)
 
     @property
     def usable(self) -> Mask:
@@ -90,7 +120,8 @@ class Session:
 
     def takeovers(self) -> list[int]:
         """The position of each frame at which someone took the wheel from a model."""
-        if self.info.kind not in (Kind.CORRECTION, Kind.IMPORT):
+        # Reading the index checks the rows that the query goes through.
+        if self.info.kind not in (Kind.CORRECTION, Kind.IMPORT) or not len(self.index):
             return []
         with self._reading() as database:
             return [position for (position,) in database.execute(_TAKEOVERS_QUERY)]
@@ -105,16 +136,23 @@ class Session:
         return np.flatnonzero(np.isin(self.index["drive"], real))
 
     def read(self, positions: Iterable[int] | Indices) -> Iterator[tuple[Frame, bytes]]:
-        query = f"SELECT {', '.join(Frame._fields)}, encoded FROM frames JOIN images USING (id) WHERE id = ?"
+        query = f"SELECT {self._frame_columns}, encoded FROM frames JOIN images USING (id) WHERE id = ?"
         with self._reading() as database:
-            for position in positions:
-                *fields, encoded = database.execute(query, [int(position)]).fetchone()
+            for position in map(int, positions):
+                *fields, digest, checksum, encoded = database.execute(query, [position]).fetchone()
+                if self._checked and (
+                    checksum != frame_checksum(position, fields, digest) or digest != image_digest(encoded)
+                ):
+                    raise _damaged(f"frame {position}")
                 yield Frame(*fields), encoded
 
+    def require_whole(self) -> None:
+        """Check every image. Other methods check only those that they read."""
+        for _ in self.read(range(len(self.index))):
+            pass
+
     def frames(self) -> list[Frame]:
-        with self._reading() as database:
-            rows = database.execute(f"SELECT {', '.join(Frame._fields)} FROM frames ORDER BY id")
-            return [Frame(*row) for row in rows]
+        return [Frame(*fields) for fields, _ in self._frame_rows()]
 
     def images(self, positions: Iterable[int] | Indices) -> Pixels:
         return np.stack([self.decoded(encoded) for _, encoded in self.read(positions)])
@@ -124,6 +162,34 @@ class Session:
             return decode(encoded)
         except (OSError, SyntaxError) as error:
             raise InputError(f"An image in the session {self.path} is damaged. {IF_DAMAGED}") from error
+
+    @property
+    def _frame_columns(self) -> str:
+        return f"{FRAME_COLUMNS}, {self._if_checked('image_digest', 'checksum')}"
+
+    def _if_checked(self, *columns: str) -> str:
+        """The columns that format 2 added, or zeros in their place."""
+        return ", ".join(column if self._checked else "0" for column in columns)
+
+    def _frame_rows(self) -> Iterator[tuple[Sequence[Any], int]]:
+        """Each frame's fields, and its image's digest."""
+        with self._reading() as database:
+            for row in self._rows(database, "frames", self._frame_columns):
+                position, fields, digest, checksum = row[0], row[1:-2], row[-2], row[-1]
+                if self._checked and checksum != frame_checksum(position, fields, digest):
+                    raise _damaged(f"frame {position}")
+                yield fields, digest
+
+    def _rows(self, database: sqlite3.Connection, table: str, columns: str) -> Iterator[tuple[Any, ...]]:
+        """Each with its position first. Damage to SQLite's own pages can drop or repeat whole rows."""
+        count = 0
+        for row in database.execute(f"SELECT id, {columns} FROM {table} ORDER BY id"):
+            if row[0] != count:
+                raise _damaged(f"its list of {table}")
+            count += 1
+            yield row
+        if count < self._least_rows[table]:
+            raise _damaged(f"its list of {table}")
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
@@ -143,6 +209,11 @@ class Session:
         try:
             with closing(sqlite3.connect(uri, timeout=BUSY_TIMEOUT_S, uri=True)) as database:
                 yield database
-        except (sqlite3.DatabaseError, ValidationError) as error:
-            cause = "its description is damaged" if isinstance(error, ValidationError) else error
+        # The others come from a row that is gone, or from a value that has changed its type.
+        except (sqlite3.DatabaseError, ValidationError, TypeError, UnicodeError, struct.error) as error:
+            cause = error if isinstance(error, sqlite3.DatabaseError) else "it is damaged"
             raise InputError(f"Cannot read the session {self.path}: {cause}. {IF_DAMAGED}") from error
+
+
+def _damaged(part: str) -> sqlite3.DatabaseError:
+    return sqlite3.DatabaseError(f"{part} is damaged")

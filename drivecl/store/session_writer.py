@@ -7,20 +7,25 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from drivecl.store.checks import FORMAT_VERSION
 from drivecl.store.records import DriveInfo, Frame, SessionInfo
-from drivecl.store.session import BUSY_TIMEOUT_S, DRIVE_JSON, FORMAT_VERSION, SESSION_JSON
+from drivecl.store.row_checksums import frame_checksum, image_digest, text_checksum
+from drivecl.store.session import BUSY_TIMEOUT_S, DRIVE_JSON, FRAME_COLUMNS, SESSION_JSON
 
 _COMMIT_EVERY_S = 0.5
 _SCHEMA = f"""
 PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE session (info TEXT NOT NULL);
-CREATE TABLE drives (id INTEGER PRIMARY KEY, info TEXT NOT NULL);
+CREATE TABLE session (
+    info TEXT NOT NULL, drives INTEGER NOT NULL, frames INTEGER NOT NULL, checksum INTEGER NOT NULL
+);
+CREATE TABLE drives (id INTEGER PRIMARY KEY, info TEXT NOT NULL, checksum INTEGER NOT NULL);
 CREATE TABLE frames (
     id INTEGER PRIMARY KEY, drive INTEGER NOT NULL REFERENCES drives, time_s REAL NOT NULL, label REAL,
     split TEXT NOT NULL, view TEXT NOT NULL, source INTEGER, applied REAL, driver TEXT, speed_mps REAL,
-    x_m REAL, y_m REAL, heading_rad REAL, erased INTEGER NOT NULL
+    x_m REAL, y_m REAL, heading_rad REAL, erased INTEGER NOT NULL,
+    image_digest INTEGER NOT NULL, checksum INTEGER NOT NULL
 );
 CREATE TABLE images (id INTEGER PRIMARY KEY REFERENCES frames, encoded BLOB NOT NULL);
 """
@@ -37,7 +42,7 @@ class SessionWriter:
         self._path = path
         with closing(sqlite3.connect(path)) as database, database:
             database.executescript(_SCHEMA)
-            database.execute("INSERT INTO session VALUES (?)", [SESSION_JSON.dump_json(info).decode()])
+            _describe(database, info)
 
     def move_to(self, path: Path) -> None:
         """Give the still empty session its final name, so that a killed recording is found there."""
@@ -55,33 +60,55 @@ class SessionWriter:
         with closing(self._database), self._database:
             # An interrupt may have come between an image and its frame.
             self._database.execute("DELETE FROM images WHERE id >= (SELECT count(*) FROM frames)")
-            self._database.execute("UPDATE session SET info = ?", [SESSION_JSON.dump_json(info).decode()])
+            _describe(self._database, info)
 
     def add_drive(self, drive: DriveInfo) -> int:
         row = self._drive_count, DRIVE_JSON.dump_json(drive).decode()
-        self._database.execute("INSERT INTO drives VALUES (?, ?)", row)
+        self._database.execute("INSERT INTO drives VALUES (?, ?, ?)", (*row, text_checksum(*row)))
         self._drive_count += 1
         return self._drive_count - 1
 
     def add_frame(self, frame: Frame, encoded: bytes) -> int:
         self._database.execute("INSERT INTO images VALUES (?, ?)", (self.frame_count, encoded))
-        self._database.execute(
-            f"INSERT INTO frames VALUES (?{', ?' * len(frame)})", (self.frame_count, *frame)
-        )
+        self._put_frame(self.frame_count, frame, image_digest(encoded))
         if time.monotonic() - self._committed_at_s > _COMMIT_EVERY_S:
             self.commit()
         self.frame_count += 1
         return self.frame_count - 1
 
     def set_labels(self, labels: Mapping[int, float | None]) -> None:
-        rows = ((label, position) for position, label in labels.items())
-        self._database.executemany("UPDATE frames SET label = ? WHERE id = ?", rows)
+        for position, label in labels.items():
+            self._change_frame(position, label=label)
 
     def set_erased(self, positions: Iterable[int], erased: bool) -> None:
         """An erased frame stays in the file, and nothing learns from it or is scored on it."""
-        rows = ((erased, position) for position in positions)
-        self._database.executemany("UPDATE frames SET erased = ? WHERE id = ?", rows)
+        for position in positions:
+            self._change_frame(position, erased=erased)
 
     def commit(self) -> None:
+        _describe(self._database, self.info)
         self._database.commit()
         self._committed_at_s = time.monotonic()
+
+    def _change_frame(self, position: int, **changes: Any) -> None:
+        query = f"SELECT {FRAME_COLUMNS}, image_digest FROM frames WHERE id = ?"
+        *fields, digest = self._database.execute(query, [position]).fetchone()
+        self._put_frame(position, Frame(*fields)._replace(**changes), digest)
+
+    def _put_frame(self, position: int, frame: Frame, digest: int) -> None:
+        """A row and its checksum change in one statement, so no interrupt can part them."""
+        row = position, *frame, digest, frame_checksum(position, frame, digest)
+        self._database.execute(f"REPLACE INTO frames VALUES ({', '.join('?' * len(row))})", row)
+
+
+def _describe(database: sqlite3.Connection, info: SessionInfo) -> None:
+    """The counts of rows let a reader tell a lost row from the session's end."""
+    counts = [
+        database.execute(f"SELECT ifnull(max(id) + 1, 0) FROM {table}").fetchone()[0]
+        for table in ("drives", "frames")
+    ]
+    row = SESSION_JSON.dump_json(info).decode(), *counts
+    database.execute(
+        "REPLACE INTO session (rowid, info, drives, frames, checksum) VALUES (1, ?, ?, ?, ?)",
+        (*row, text_checksum(*row)),
+    )

@@ -10,6 +10,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from drivecl.errors import InputError
+from drivecl.progress import notice
 from drivecl.store.checks import NewerFormatError
 
 Content = TypeVar("Content")
@@ -51,7 +52,7 @@ class Staging:
             yield path
 
     def write(self, path: Path, content: bytes) -> None:
-        """Replace the file in one step. Never for an item."""
+        """Replace the file in one step. Sessions and models must not be written so, since it overwrites."""
         with self._folder_for(path) as folder:
             _publish(content, folder, path)
 
@@ -62,6 +63,8 @@ class Staging:
         with self._folder_for(path) as folder:
             with _unless_missing_or_damaged():
                 return read(path)  # another process has made it meanwhile
+            if path.exists():
+                notice(f"{path} is damaged, so it is made again.", style="yellow")
             _publish(make(), folder, path)
         return read(path)
 

@@ -50,7 +50,8 @@ def augment(
 
 
 def copies_info(session: Session, config: AugmentConfig) -> SessionInfo:
-    return SessionInfo(Kind.COPIES, session.info.rig, session.info.hz, {"of": session.name, **asdict(config)})
+    made_from = {"of": session.name, "scenario": session.info.config.get("scenario"), **asdict(config)}
+    return SessionInfo(Kind.COPIES, session.info.rig, session.info.hz, made_from)
 
 
 def write_copies(

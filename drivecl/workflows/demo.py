@@ -48,7 +48,7 @@ def demo(workspace: Workspace, config: DemoConfig, command: str, executor: Execu
     if due("fixed", 4, "Retrain on the correction, its weather copies and the memory"):
         retrain(workspace, "base", "fixed", ["correction"], config.retraining(), executor)
     notice("5/5 Both models drive the same unseen roads", style="bold")
-    comparison = compare(workspace, "base", "fixed", config.evaluating(), executor)
+    comparison = compare(workspace, "base", "fixed", config.comparing(), executor)
 
     base, correction = workspace.model("base"), workspace.session("correction")
     translator, (source,) = translator_for(workspace, base, config.cyclegan), correction.weathers
@@ -73,7 +73,7 @@ def _animation(workspace: Workspace, comparison: Comparison) -> Path | None:
     for old, new in zip(comparison.old.outcomes, comparison.new.outcomes, strict=True):
         if old.failed and not new.failed:
             path = workspace.reports.resolve() / "demo.gif"
-            workspace.staging.write(path, gif(clip_frames((old, new), ("base", "fixed"))))
+            workspace.staging.write(path, gif(clip_frames((old, new), comparison.names)))
             return path
     return None
 

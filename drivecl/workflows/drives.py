@@ -13,9 +13,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from drivecl.fingerprint import code_fingerprint, digest
 from drivecl.jobs import as_they_end
-from drivecl.learning.hardware import device
+from drivecl.learning.hardware import device, result_key
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.metrics.judge import Event
 from drivecl.metrics.scores import Disengagement, Outcome
@@ -45,8 +44,7 @@ def cached_drives(
     for _, alike in groupby(plans, lambda plan: plan.scenario):
         own = list(alike)
         for batch in (own[start : start + size] for start in range(0, len(own), size)):
-            ingredients = code_fingerprint(), torch.__version__, device().type, weights, model.info.rig, batch
-            batches[digest(*ingredients)] = batch
+            batches[result_key(weights, model.info.rig, batch)] = batch
 
     driven = {key: _unpacked(arrays, batch) for key, batch in batches.items() if (arrays := cache.get(key))}
     jobs = {key: partial(drive_job, model, batch) for key, batch in batches.items() if key not in driven}

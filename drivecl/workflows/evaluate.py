@@ -1,30 +1,36 @@
 """`evaluate` and `compare` in closed loop: the model drives, and the judge watches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import closing
-from itertools import groupby
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from drivecl.jobs import IN_TURN
 from drivecl.learning.pilotnet import PilotNet
+from drivecl.metrics.pairs import Pair, paired
 from drivecl.metrics.scores import Outcome
-from drivecl.metrics.verdict import closed_loop_verdict
-from drivecl.progress import progress_bar
+from drivecl.metrics.verdict import ROUNDS, drive_until_settled, fixed_drives_verdict
+from drivecl.progress import notice, progress_bar
 from drivecl.report.subjects import Comparison, Evaluation
 from drivecl.sim.drive import Drive
+from drivecl.sim.settings import SimSettings
 from drivecl.sim.simulator import Pilot, Simulator, open_simulator
 from drivecl.store.model import Model
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.drive_log import DriveLog
 from drivecl.workflows.drives import cached_drives, drive_all
+from drivecl.workflows.lineage import suite
 from drivecl.workflows.rigs import camera_of
-from drivecl.workflows.settings import EvaluateConfig
-from drivecl.world.course import DrivePlan, plan_drives
-from drivecl.world.scenarios import Scenario
+from drivecl.workflows.settings import CompareConfig, EvaluateConfig
+from drivecl.world.course import LANES, DrivePlan
+from drivecl.world.scenarios import Scenario, described, titled
+from drivecl.world.weather import WEATHERS
 
 if TYPE_CHECKING:
     from drivecl.workflows.watch import Watcher
+
+_Driving = Callable[[Model, Sequence[DrivePlan]], list[Outcome]]
 
 
 def evaluate(
@@ -35,66 +41,89 @@ def evaluate(
     *,
     watch: bool = False,
 ) -> Evaluation:
-    model = workspace.model(name)
+    model = _able_to_drive(workspace, name)
+    scenarios = [config.scenario] if config.scenario else suite(workspace, [model])
+    plans = [plan for scenario in scenarios for plan in config.plans(scenario, config.drives)]
     if not watch:
-        return _evaluate_together(workspace, [model], config, executor)[0]
+        with _driving(workspace, config.sim, executor) as drive:
+            return Evaluation(model, config.sim.name, drive(model, plans))
     from drivecl.workflows.watch import Watcher
 
-    camera, network = camera_of(model), PilotNet.load(model)
+    network = PilotNet.load(model)
     with (
         closing(Watcher(config.window_px)) as watcher,
-        closing(open_simulator(config.sim, camera)) as simulator,
+        closing(open_simulator(config.sim, camera_of(model))) as simulator,
     ):
-        outcomes = _watched_first(watcher, simulator, network.predict, _plans([model], config), model)
+        outcomes = _watched_first(watcher, simulator, network.predict, plans, model)
     return Evaluation(model, simulator.name, outcomes)
 
 
 def compare(
-    workspace: Workspace, old_name: str, new_name: str, config: EvaluateConfig, executor: Executor = IN_TURN
+    workspace: Workspace, old_name: str, new_name: str, config: CompareConfig, executor: Executor = IN_TURN
 ) -> Comparison:
-    old, new = _evaluate_together(
-        workspace, [workspace.model(old_name), workspace.model(new_name)], config, executor
-    )
-    return Comparison(old, new, closed_loop_verdict(old.outcomes, new.outcomes))
+    models = [_able_to_drive(workspace, name) for name in (old_name, new_name)]
+    whole_suite = suite(workspace, models)
+    scenarios = titled([config.scenario] if config.scenario else whole_suite)
+    driven: list[list[Outcome]] = [[], []]
+
+    def drive_up_to(names: Sequence[str], count: int) -> dict[str, list[Pair]]:
+        done = sum(outcome.plan.scenario == scenarios[names[0]] for outcome in driven[0])
+        if done:
+            notice(f"  Not settled after {done} drives: {'; '.join(names)}. Driving on to {count}.")
+        plans = [plan for name in names for plan in config.plans(scenarios[name], count)[done:]]
+        for model, outcomes in zip(models, driven, strict=True):
+            outcomes += drive(model, plans)
+            outcomes.sort(key=lambda outcome: list(scenarios.values()).index(outcome.plan.scenario))
+        return paired(*driven)
+
+    with _driving(workspace, config.sim, executor) as drive:
+        if config.drives is None:
+            notice(f"  Driving until the verdict is settled, up to {ROUNDS[-1]:,} roads per scenario.")
+            verdict = drive_until_settled(list(scenarios), drive_up_to)
+        else:
+            # Equal weights drive alike in every weather, so no drive that is left out could differ.
+            cells = 1 if models[0].steers_as(models[1]) else len(config.weather) * len(config.lane)
+            verdict = fixed_drives_verdict(drive_up_to(list(scenarios), config.drives), cells)
+    old, new = (Evaluation(model, config.sim.name, own) for model, own in zip(models, driven, strict=True))
+    return Comparison(old, new, verdict, _not_driven(whole_suite, config))
 
 
-def _evaluate_together(
-    workspace: Workspace, models: Sequence[Model], config: EvaluateConfig, executor: Executor
-) -> list[Evaluation]:
-    for model in models:  # the second is refused before the first has driven
-        camera_of(model)
-        model.weights()
-    plans, evaluations = _plans(models, config), []
-    if config.sim.name == "builtin":
-        return [
-            Evaluation(model, "builtin", cached_drives(model, plans, workspace.cache, executor))
-            for model in models
-        ]
-    # Models with one camera share a simulator, so that Unity's Play button is pressed once.
-    for camera, sharing in groupby(models, camera_of):
-        with closing(open_simulator(config.sim, camera)) as simulator:
-            for model in sharing:
-                outcomes = _drive_shown(simulator, PilotNet.load(model).predict, plans, model)
-                evaluations.append(Evaluation(model, simulator.name, outcomes))
-    return evaluations
+def _able_to_drive(workspace: Workspace, name: str) -> Model:
+    """The second model of a comparison is refused before the first has driven."""
+    model = workspace.model(name)
+    camera_of(model)
+    model.weights()
+    return model
 
 
-def _plans(models: Sequence[Model], config: EvaluateConfig) -> list[DrivePlan]:
+def _not_driven(whole_suite: Sequence[Scenario], config: CompareConfig) -> list[str]:
+    """What the settings have narrowed away."""
+    chosen = [replace(config.scenario, length_m=None)] if config.scenario else whole_suite
     return [
-        plan
-        for scenario in ([config.scenario] if config.scenario else scenarios_met(models))
-        for plan in plan_drives(
-            scenario, config.drives, config.weather, config.lane, config.roads, config.seed
-        )
+        *(described(scenario, Scenario(scenario.name)) for scenario in whole_suite if scenario not in chosen),
+        *(weather for weather in WEATHERS if weather not in config.weather),
+        *(f"the {lane} lane" for lane in LANES if lane not in config.lane),
     ]
 
 
-def scenarios_met(models: Sequence[Model]) -> list[Scenario]:
-    """Each scenario at the speed and latency that it was last met at, and otherwise as usual."""
-    met = [scenario for model in models for note in model.info.sessions for scenario in note.scenarios]
-    latest = {scenario.name: scenario for scenario in met}
-    latest.setdefault("construction", met[0])
-    return [Scenario(name, last.speed_mps, latency_s=last.latency_s) for name, last in latest.items()]
+@contextmanager
+def _driving(workspace: Workspace, sim: SimSettings, executor: Executor) -> Iterator[_Driving]:
+    """Yield what lets a model drive: jobs, or a simulator that stays open from one call to the next."""
+    if sim.name == "builtin":
+        yield lambda model, plans: cached_drives(model, plans, workspace.cache, executor)
+        return
+    simulator: Simulator | None = None
+
+    def drive(model: Model, plans: Sequence[DrivePlan]) -> list[Outcome]:
+        nonlocal simulator
+        # Models with one camera share a simulator, so that Unity's Play button is pressed once.
+        if simulator is None or simulator.camera != camera_of(model):
+            stack.close()
+            simulator = stack.enter_context(closing(open_simulator(sim, camera_of(model))))
+        return _drive_shown(simulator, PilotNet.load(model).predict, plans, model)
+
+    with ExitStack() as stack:
+        yield drive
 
 
 def _watched_first(

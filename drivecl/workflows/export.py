@@ -36,6 +36,8 @@ class Export(NamedTuple):
 
 def export(workspace: Workspace, name: str, path: Path) -> Export:
     model = workspace.model(name)
+    if path.suffix.lower() != ".onnx":
+        raise InputError(f"export writes only ONNX, so {path} must end in .onnx, as {name}.onnx does.")
     if path.exists():
         raise InputError(f"{path} already exists. Give the name of a new file, such as {name}.onnx.")
     network, rig = PilotNet.load(model), model.info.rig

@@ -22,19 +22,20 @@ from drivecl.sim.simulator import open_simulator
 from drivecl.store.model import Model
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.drives import drive_all, drive_job
-from drivecl.workflows.evaluate import scenarios_met
-from drivecl.workflows.hunt_groups import Group, saved_groups
+from drivecl.workflows.hunt_groups import Group, saved_groups, space_of
+from drivecl.workflows.lineage import suite
 from drivecl.workflows.rigs import camera_of
 from drivecl.workflows.settings import HuntConfig
 from drivecl.world.corner_cases import BEND, CORNER_CASES
 from drivecl.world.course import LANES, DrivePlan, build_course
 from drivecl.world.expert import path_offset_m
-from drivecl.world.scenarios import Scenario
+from drivecl.world.scenarios import Scenario, distinct
 from drivecl.world.weather import WEATHERS
 
 _DRIVES_PER_ROUND = 14
 _DRIVES_PER_JOB = 7
 _CANDIDATES_PER_ROUND = 1000
+_SPEED_STEP_MPS, _LATENCY_STEP_S = 5.0, 0.2  # each changes a drive about as much as another weather does
 _FAILURE_STRAIN = 1.5  # a drive that passes has at most 1
 _SETTINGS = list(dict.fromkeys(name for case in CORNER_CASES for name in Scenario(case).settings))
 
@@ -50,8 +51,8 @@ def hunt(workspace: Workspace, name: str, config: HuntConfig, executor: Executor
     model = workspace.model(name)
     camera = camera_of(model)
     workspace.require_writable()
-    scenarios = [config.scenario] if config.scenario else scenarios_met([model])
-    spaces = {scenario.name: _space(scenario) for scenario in scenarios}
+    scenarios = [config.scenario] if config.scenario else suite(workspace, [model])
+    spaces = distinct(map(_space, scenarios))
     rng = np.random.default_rng(config.seed)
     outcomes: list[Outcome] = []
     strains: list[float] = []
@@ -61,7 +62,7 @@ def hunt(workspace: Workspace, name: str, config: HuntConfig, executor: Executor
     ):
         while count := min(_DRIVES_PER_ROUND, config.drives - len(outcomes)):
             guided = config.search == "guided" and outcomes
-            plans = _drawn(list(spaces.values()), config, _CANDIDATES_PER_ROUND if guided else count, rng)
+            plans = _drawn(spaces, config, _CANDIDATES_PER_ROUND if guided else count, rng)
             if guided:
                 tried = _positions([outcome.plan for outcome in outcomes], spaces)
                 picks = most_promising(tried, np.array(strains), _positions(plans, spaces), count)
@@ -94,7 +95,10 @@ def _driver(
 def _space(scenario: Scenario) -> Scenario:
     """Every setting's usual range, unless the user gave another. A hunt never goes outside them."""
     usual = {name: list(setting.usual) for name, setting in scenario.settings.items()}
-    return replace(scenario, ranges=usual | scenario.ranges)
+    ranges = usual | scenario.ranges
+    if "side" in ranges:  # only its sign counts
+        ranges["side"] = [math.copysign(1, end) for end in ranges["side"]]
+    return replace(scenario, ranges=ranges)
 
 
 def _drawn(
@@ -111,18 +115,20 @@ def _drawn(
     return plans
 
 
-def _positions(plans: Sequence[DrivePlan], spaces: dict[str, Scenario]) -> Floats:
+def _positions(plans: Sequence[DrivePlan], spaces: Sequence[Scenario]) -> Floats:
     """A row per drive, such that drives which should go alike lie close together."""
 
     def position(plan: DrivePlan) -> list[float]:
         settings = dict.fromkeys(_SETTINGS, 0.0)
-        for name, (low, high) in spaces[plan.scenario.name].ranges.items():
+        for name, (low, high) in space_of(plan.scenario, spaces).ranges.items():
             reach = 2.0 if name == BEND else 1.0 if name == "side" else 0.7
             settings[name] = reach * (plan.scenario.ranges[name][0] - (low + high) / 2) / (high - low or 1)
         return [
             *(1.5 * (plan.scenario.name == name) for name in CORNER_CASES),
             *(plan.weather == weather for weather in WEATHERS),
             LANES.index(plan.lane),
+            plan.scenario.speed_mps / _SPEED_STEP_MPS,
+            plan.scenario.latency_s / _LATENCY_STEP_S,
             *settings.values(),
         ]
 

@@ -29,24 +29,30 @@ class Group:
 
 
 def saved_groups(
-    workspace: Workspace, model_name: str, outcomes: Sequence[Outcome], spaces: dict[str, Scenario]
+    workspace: Workspace, model_name: str, outcomes: Sequence[Outcome], spaces: Sequence[Scenario]
 ) -> list[Group]:
     alike: dict[object, list[Outcome]] = {}
     for outcome in outcomes:
         plan, ranges = outcome.plan, outcome.plan.scenario.ranges
         directions = tuple(ranges[name][0] < 0 for name in _SIGNED_SETTINGS if name in ranges)
-        alike.setdefault((plan.scenario.name, plan.weather, plan.lane, directions), []).append(outcome)
+        space = spaces.index(space_of(plan.scenario, spaces))
+        alike.setdefault((space, plan.weather, plan.lane, directions), []).append(outcome)
     groups = []
     for drives in alike.values():
         if failed := [drive for drive in drives if drive.failed]:
             plan = failed[0].plan
-            scenario = _around([drive.plan.scenario for drive in failed], spaces[plan.scenario.name])
+            scenario = _around([drive.plan.scenario for drive in failed], space_of(plan.scenario, spaces))
             file = ScenarioFile(scenario, [plan.weather], [plan.lane])
             covered = sum(_covers(scenario, drive.plan.scenario) for drive in drives)
             ((event, _),) = Counter(drive.disengagements[0].event for drive in failed).most_common(1)
             comment = f"{model_name} failed {len(failed)} of {covered} such drives, most often: {event}."
             groups.append(Group(file, _save(workspace, file, comment), len(failed), covered, event))
     return sorted(groups, key=lambda group: -group.failures)
+
+
+def space_of(drive: Scenario, spaces: Sequence[Scenario]) -> Scenario:
+    """The first of the searched scenarios that a drive's own settings could have been drawn from."""
+    return next(one for one in spaces if replace(drive, ranges=one.ranges) == one and _covers(one, drive))
 
 
 def _around(failures: Sequence[Scenario], space: Scenario) -> Scenario:

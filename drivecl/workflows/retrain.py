@@ -1,16 +1,21 @@
 """`retrain`: new sessions, their weather copies and a model's memory give a new model."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
+
+import numpy as np
 
 from drivecl.errors import InputError
 from drivecl.jobs import IN_TURN
 from drivecl.learning.batches import replay_chances, surprises
 from drivecl.learning.checkpoint import Checkpoint
+from drivecl.learning.contradiction import disagreements
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
+from drivecl.learning.memory import SELECTORS
 from drivecl.learning.pilotnet import PilotNet
+from drivecl.learning.settings import CORRECTION_FLOOR
 from drivecl.learning.training import Replay, fit
 from drivecl.progress import notice
 from drivecl.store.model import Model, SessionNote, Training
@@ -19,6 +24,8 @@ from drivecl.store.session_writer import SessionWriter
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.augment import copies_info, write_copies
 from drivecl.workflows.inputs import open_for_training
+from drivecl.workflows.lineage import Lineage, trained_digests
+from drivecl.workflows.memory_budget import inherited_budget, with_room
 from drivecl.workflows.settings import RetrainConfig
 from drivecl.workflows.train import save_with_memory
 from drivecl.workflows.translator import WeatherTranslator, translator_for
@@ -34,14 +41,28 @@ def retrain(
     session_names: Sequence[str],
     config: RetrainConfig,
     executor: Executor = IN_TURN,
+    *,
+    floor: int = CORRECTION_FLOOR,
 ) -> Model:
+    """`floor` is the fewest images that the new memory keeps of each correction."""
     parent = workspace.model(parent_name)
     sessions, network = open_for_training(workspace, session_names, parent), PilotNet.load(parent)
-    method = config.memory.method or parent.info.memory_method
-    budget = config.memory.budget or parent.info.memory_budget
-    old, first_origins = _replayed(workspace, parent, method), parent.info.lineage[0].origins
+    method, ancestry = config.memory.method or parent.info.memory_method, Lineage(workspace, parent)
+    old, first = _replayed(workspace, parent, method), ancestry.steps[0]
+    first_origins, recorded = first.origins, FrameSet([*old, *sessions])
+    inherited = inherited_budget(parent.info, config.memory.budget)
+    budget = with_room(inherited, recorded, first, floor) if method in SELECTORS else inherited
+    learned = np.concatenate([ancestry.digests(), trained_digests(sessions)])
     checkpoint = Checkpoint(workspace.cache, name, parent.info.uid, [one.info for one in sessions], config)
     with workspace.new_model(name) as (folder, scratch):
+        warnings = list(_warnings(parent, Features(network, recorded), old, sessions)) if old else []
+        if budget != inherited:
+            warnings.append(
+                f"The memory grows from {inherited.images:,} to {budget.images:,} images, "
+                f"so that each correction keeps {floor}."
+            )
+        for warning in warnings:
+            notice(warning, style="yellow")
         old_copies, new_copies = [], []
         if config.augment:
             translator = translator_for(workspace, parent, config.cyclegan)
@@ -60,16 +81,46 @@ def retrain(
         fit(network, frames, config.train, config.seed, f"retraining {name}", checkpoint, replay)
 
         lineage = [
-            *parent.info.lineage,
+            *ancestry.steps,
             Training(name, config.seed, [SessionNote.of(session) for session in sessions]),
         ]
         # The next retraining makes its own copies, so no place in the memory is spent on these.
         weights = weights * frames.of([*old, *sessions])
         save_with_memory(
-            folder, Features(network, frames), lineage, method, budget, config, executor, weights
+            folder,
+            Features(network, frames),
+            lineage,
+            method,
+            budget,
+            config,
+            executor,
+            weights=weights,
+            learned=learned,
+            warnings=warnings,
         )
     checkpoint.discard()
     return workspace.model(name)
+
+
+def _warnings(
+    parent: Model, features: Features, old: Sequence[Session], sessions: Sequence[Session]
+) -> Iterator[str]:
+    frames = features.frames
+    found = disagreements(features, frames.of(old), [frames.of([session]) for session in sessions])
+    for session, disagreement in zip(sessions, found, strict=True):
+        if disagreement.is_contradiction:
+            yield (
+                f"{session.name} contradicts the memory of {parent.name}: of {disagreement.pairs} turns that "
+                f"look like a remembered one, {disagreement.opposite} are steered the opposite way. "
+                "Check the sign of its steering."
+            )
+    present = set(frames.origins.tolist())
+    for note in (note for step in parent.info.lineage[1:] for note in step.sessions):
+        if not present.intersection(note.origins):
+            yield (
+                f"The memory of {parent.name} has no image of {note.name}, so that may be forgotten. "
+                "Name its session in this retraining too."
+            )
 
 
 def _rereads_ancestors(parent: Model, method: str) -> bool:

@@ -164,18 +164,39 @@ class RetrainConfig(AugmentConfig):
 
 
 @dataclass
-class EvaluateConfig(Watchable):
-    scenario: Scenario | None = None  # None: those that the lineage has met, and construction
-    drives: int = 100  # per scenario
+class Scoring(Watchable):
+    scenario: Scenario | None = None  # None: all that the lineage learned from, and construction
     roads: str = "test"
     report: bool = True
     clips: int = 6  # at most, of failed drives, in the report
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_range("drives", self.drives, 1, MAX_DRIVES)
         require_choice("roads", self.roads, ROAD_STREAMS)
         require_range("clips", self.clips, 0, 200)
+
+    def plans(self, scenario: Scenario, count: int) -> list[DrivePlan]:
+        return plan_drives(scenario, count, self.weather, self.lane, self.roads, self.seed)
+
+
+@dataclass
+class EvaluateConfig(Scoring):
+    drives: int = 100  # per scenario
+    max_failed: float | None = None  # the share of any scenario's drives; more gives exit status 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("drives", self.drives, 1, MAX_DRIVES)
+        require_range("max_failed, a share such as 0.02,", self.max_failed or 0, 0, 1)
+
+
+@dataclass
+class CompareConfig(Scoring):
+    drives: int | None = None  # per scenario; None: until the verdict is settled
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("drives", 1 if self.drives is None else self.drives, 1, MAX_DRIVES)
 
 
 @dataclass
@@ -194,9 +215,9 @@ class HuntConfig(Driving):
 class DemoConfig(Seeded):
     weather: Any = "all"
     record_drives: int = RecordConfig.drives
-    drives: int = EvaluateConfig.drives
-    roads: str = EvaluateConfig.roads
-    clips: int = EvaluateConfig.clips
+    drives: int | None = CompareConfig.drives
+    roads: str = CompareConfig.roads
+    clips: int = CompareConfig.clips
     train: TrainSettings = field(default_factory=TrainSettings)
     retrain: RetrainSettings = field(default_factory=RetrainSettings)
     memory: MemorySettings = field(default_factory=MemorySettings)
@@ -204,7 +225,7 @@ class DemoConfig(Seeded):
 
     def __post_init__(self) -> None:
         require_range("record_drives", self.record_drives, 1, MAX_DRIVES)
-        self.weather = self.evaluating().weather
+        self.weather = self.comparing().weather
 
     def recording(self) -> RecordConfig:
         return RecordConfig(self.seed, weather=self.weather, drives=self.record_drives)
@@ -218,7 +239,7 @@ class DemoConfig(Seeded):
     def retraining(self) -> RetrainConfig:
         return RetrainConfig(self.seed, self.cyclegan, self.retrain, self.memory)
 
-    def evaluating(self) -> EvaluateConfig:
-        return EvaluateConfig(
+    def comparing(self) -> CompareConfig:
+        return CompareConfig(
             self.seed, weather=self.weather, drives=self.drives, roads=self.roads, clips=self.clips
         )

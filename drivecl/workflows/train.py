@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from drivecl.arrays import Floats
+from drivecl.arrays import Floats, Indices
 from drivecl.jobs import IN_TURN
 from drivecl.learning.checkpoint import Checkpoint
 from drivecl.learning.features import Features
@@ -15,12 +15,13 @@ from drivecl.learning.frames import FrameSet
 from drivecl.learning.hardware import seeded
 from drivecl.learning.memory import SELECTORS, choose_memory, write_memory
 from drivecl.learning.pilotnet import PilotNet
-from drivecl.learning.settings import DEFAULT_MEMORY_SHARE
 from drivecl.learning.training import fit
 from drivecl.progress import progress_bar
 from drivecl.store.model import MEMORY_FILE, Model, ModelInfo, SessionNote, Training
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.inputs import open_for_training
+from drivecl.workflows.lineage import trained_digests
+from drivecl.workflows.memory_budget import Budget, first_budget
 from drivecl.workflows.settings import RetrainConfig, TrainConfig
 
 
@@ -40,15 +41,11 @@ def train(
         fit(network, frames, config.train, config.seed, f"training {name}", checkpoint)
 
         lineage = [Training(name, config.seed, [SessionNote.of(session) for session in sessions])]
-        budget = config.memory.budget or budget_for(lineage[0], DEFAULT_MEMORY_SHARE)
+        budget = first_budget(lineage[0], config.memory.budget)
         method = config.memory.method or "submodular"
         save_with_memory(folder, Features(network, frames), lineage, method, budget, config, executor)
     checkpoint.discard()
     return workspace.model(name)
-
-
-def budget_for(first: Training, share: float) -> int:
-    return max(1, int(share * sum(note.frames for note in first.sessions if not note.generated)))
 
 
 def save_with_memory(
@@ -56,12 +53,18 @@ def save_with_memory(
     features: Features,
     lineage: list[Training],
     method: str,
-    budget: int,
+    budget: Budget,
     config: TrainConfig | RetrainConfig,
     executor: Executor = IN_TURN,
+    *,
     weights: Floats | None = None,
+    learned: Indices | None = None,
+    warnings: Sequence[str] = (),
 ) -> None:
-    """`weights` say how much each frame matters. One of zero is never kept."""
+    """`weights` say how much each frame matters. One of zero is never kept.
+
+    `learned` are the digests of all that the lineage trained on, where that is more than these frames.
+    """
     network, frames = features.network, features.frames
     weights = np.ones(len(frames)) if weights is None else weights
     kept = int(np.count_nonzero(weights)) if method == "all" else 0
@@ -72,7 +75,7 @@ def save_with_memory(
                 weights,
                 lineage[0].origins,
                 method,
-                budget,
+                budget.images,
                 config.memory.bins,
                 config.seed,
                 executor,
@@ -80,4 +83,13 @@ def save_with_memory(
         write_memory(folder / MEMORY_FILE, frames, numbers)
         kept = len(numbers)
     network.save(folder)
-    ModelInfo(network.rig, lineage, method, budget, kept, asdict(config)).write(folder)
+    ModelInfo(
+        network.rig,
+        lineage,
+        method,
+        budget.images,
+        kept,
+        asdict(config),
+        memory_budget_given=budget.given,
+        warnings=list(warnings),
+    ).write(folder, trained_digests(frames.sessions) if learned is None else learned)

@@ -10,13 +10,14 @@ from drivecl.arrays import Pixels
 from drivecl.errors import InputError
 from drivecl.fingerprint import digest
 from drivecl.learning.checkpoint import Checkpoint
-from drivecl.learning.cyclegan import FORMAT_VERSION, CycleGan, shrink, train_cyclegan
+from drivecl.learning.cyclegan import CycleGan, shrink, train_cyclegan
 from drivecl.learning.frames import trainable
 from drivecl.learning.settings import CycleGanSettings
 from drivecl.store.model import Model, SessionNote
 from drivecl.store.session import Session
 from drivecl.store.workspace import Workspace
 
+_NAMING_VERSION = 1  # part of every stored CycleGAN's name, so another value would lose them all
 _FRAMES_PER_WEATHER = 600
 _MIN_FRAMES_PER_WEATHER = 8
 
@@ -67,7 +68,7 @@ class WeatherTranslator:
 
     def _path(self, uids_by_weather: dict[str, list[str]]) -> Path:
         data = [(weather, sorted(uids)) for weather, uids in uids_by_weather.items()]
-        key = digest(FORMAT_VERSION, data, self._settings, self._seed)[:24]
+        key = digest(_NAMING_VERSION, data, self._settings, self._seed)[:24]
         return self._workspace.generators / f"{key}.safetensors"
 
     def _at_hand(self, notes: list[SessionNote]) -> list[Session]:

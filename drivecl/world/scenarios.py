@@ -1,5 +1,6 @@
 """A scenario: a corner case, how it is driven, and any of its settings that are not left to chance."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -53,3 +54,35 @@ class Scenario:
 
     def _drawn_from(self) -> dict[str, list[float]]:
         return {name: list(setting.usual) for name, setting in self.case.settings.items()} | self.ranges
+
+
+def distinct(scenarios: Iterable[Scenario]) -> list[Scenario]:
+    """Each one once, in the order that they come."""
+    found: list[Scenario] = []
+    for scenario in scenarios:
+        if scenario not in found:
+            found.append(scenario)
+    return found
+
+
+def titled(scenarios: Iterable[Scenario]) -> dict[str, Scenario]:
+    """The first of each name goes by that name, and the others by how they differ from it."""
+    titles: dict[str, Scenario] = {}
+    for scenario in distinct(scenarios):
+        title = described(scenario, titles.get(scenario.name, scenario))
+        titles[f"{title} ({len(titles) + 1})" if title in titles else title] = scenario
+    return titles
+
+
+def described(scenario: Scenario, beside: Scenario) -> str:
+    """Its name, with the settings in which it differs from another: `normal (20 m/s)`."""
+    differences = [
+        *[f"{scenario.speed_mps:g} m/s"] * (scenario.speed_mps != beside.speed_mps),
+        *[f"latency {scenario.latency_s:g} s"] * (scenario.latency_s != beside.latency_s),
+        *(
+            f"{name} {low:g}" if low == high else f"{name} {low:g} to {high:g}"
+            for name, (low, high) in scenario.ranges.items()
+            if [low, high] != beside.ranges.get(name)
+        ),
+    ]
+    return f"{scenario.name} ({', '.join(differences)})" if differences else scenario.name

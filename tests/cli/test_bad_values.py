@@ -14,6 +14,7 @@ SCHEMAS = {
     "import": ImportConfig,
     "train": settings.TrainConfig,
     "evaluate": settings.EvaluateConfig,
+    "compare": settings.CompareConfig,
     "capture": settings.CaptureConfig,
     "augment": settings.AugmentConfig,
     "retrain": settings.RetrainConfig,

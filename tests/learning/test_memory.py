@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.memory import SELECTORS, choose_memory, origin_quotas
+from drivecl.learning.memory import SELECTORS, choose_memory, least_budget, origin_quotas
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.selection import select, steering_bins, tf_idf
 
@@ -75,3 +75,11 @@ def test_quotas_fill_the_budget_and_never_pass_it(budget, first_size, correction
     assert sum(quotas) == min(budget, sum(sizes))
     assert all(0 <= quota <= size for quota, size in zip(quotas, sizes, strict=True))
     assert quotas[0] >= min(first_size, budget / 2)
+
+
+@given(st.integers(1, 300), st.lists(st.integers(1, 100), min_size=1, max_size=12), st.integers(0, 50))
+def test_from_the_least_budget_on_every_correction_keeps_its_floor(first_size, correction_sizes, spare):
+    quotas = origin_quotas(
+        least_budget(first_size, correction_sizes, 16) + spare, first_size, correction_sizes
+    )
+    assert all(quota >= min(16, size) for quota, size in zip(quotas[1:], correction_sizes, strict=True))

@@ -1,78 +1,151 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from drivecl.metrics.verdict import OpenLoopErrors, closed_loop_verdict, open_loop_verdict
+from drivecl.metrics.evidence import OpenLoopErrors
+from drivecl.metrics.judge import Event
+from drivecl.metrics.pairs import Pair, paired
+from drivecl.metrics.scores import Disengagement, score
+from drivecl.metrics.verdict import ROUNDS, drive_until_settled, fixed_drives_verdict, open_loop_verdict
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
-from drivecl.world.weather import WEATHERS
-
-PLANS = [
-    plan
-    for name in ("normal", "construction")
-    for plan in plan_drives(Scenario(name), 100, list(WEATHERS), LANES, "dev", 0)
-]
+from measure_stopping import CASES, CELLS, rates
 
 
-@pytest.fixture
-def model(outcome):
-    """Drives of a made-up model, with given chances of failing and of a shaky window."""
-    rng = np.random.default_rng(0)
-
-    def drive(fails=lambda plan: 0.0, shaky=0.05):
-        return [
-            outcome(
-                plan,
-                rng.random() < fails(plan),
-                np.outer(rng.random(24) < shaky, np.arange(15) % 2.0).ravel(),
-            )
-            for plan in PLANS
-        ]
-
-    return drive
+def pairs(count, broke=(), mended=()):
+    return [
+        Pair(*CELLS[number % 14], (number in mended, number in broke), (24, 24), (0, 0))
+        for number in range(count)
+    ]
 
 
-def alarm_rate(old, new, trials):
-    return np.mean([closed_loop_verdict(old(), new()).word == "regression" for _ in range(trials)])
+def test_seven_new_failures_against_none_is_a_regression():
+    left = [number for number in range(14) if CELLS[number][1] == "left"]
+    verdict = fixed_drives_verdict({"normal": pairs(14), "construction": pairs(14, broke=left)}, 14)
+    assert (verdict.word, str(verdict.regressions[0])) == ("regression", "construction: failed drives 0 to 7")
 
 
-def test_a_model_against_itself_changes_nothing(model):
-    drives = model(lambda plan: 0.2)
-    assert closed_loop_verdict(drives, drives).word == "no change"
+def test_one_new_failure_passes_only_on_enough_drives_even_beside_a_large_gain():
+    def verdict(count):
+        return fixed_drives_verdict(
+            {"normal": pairs(count, [3]), "bend": pairs(count, mended=range(count))}, 14
+        )
 
-
-def test_false_alarms_stay_under_five_percent_even_at_the_p_sm_margin(model):
-    assert (
-        alarm_rate(lambda: model(lambda plan: 0.2), lambda: model(lambda plan: 0.2, shaky=0.15), 150) <= 0.05
+    assert (verdict(28).word, verdict(28).doubts) == ("inconclusive", ["normal: failed drives 0 to 1"])
+    assert "Leave out drives=" in verdict(28).remedy
+    assert (verdict(100).word, str(verdict(100).improvements[0])) == (
+        "improved",
+        "bend: failed drives 100 to 0",
     )
 
 
+def test_few_drives_pass_only_if_nothing_got_worse_in_any_weather_or_lane():
+    assert fixed_drives_verdict({"normal": pairs(13)}, 14).word == "inconclusive"
+    verdict = fixed_drives_verdict({"normal": pairs(14)}, 14)
+    assert (verdict.word, verdict.unproven) == ("no change", ["normal"])
+    assert fixed_drives_verdict({"normal": pairs(14, broke=[0], mended=[1])}, 14).word == "inconclusive"
+
+
+def settled(**broke):
+    asked, counts = [], {}
+
+    def drive(names, count):
+        asked.append((list(names), count))
+        counts.update(dict.fromkeys(names, count))
+        return {name: pairs(own, broke[name]) for name, own in counts.items()}
+
+    return drive_until_settled(list(broke), drive), asked
+
+
+def test_it_drives_on_only_where_that_is_needed_and_stops_at_a_regression():
+    verdict, asked = settled(sound=[], doubtful=[5])
+    both = ["sound", "doubtful"]
+    assert (verdict.word, asked) == ("no change", [(both, 25), (both, 100), (["doubtful"], 200)])
+    verdict, asked = settled(sound=[], broken=range(0, 2000, 2))
+    assert (verdict.word, len(asked)) == ("regression", 1)
+
+
+def test_at_the_ceiling_it_says_how_many_drives_would_settle_it():
+    verdict, asked = settled(close=range(22, 9000, 23))
+    assert (verdict.word, asked[-1][1]) == ("inconclusive", ROUNDS[-1])
+    advised = int(verdict.remedy.split("=")[1].split()[0])
+    assert fixed_drives_verdict({"close": pairs(advised, range(22, advised, 23))}).passes
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "broken",
+    ("case", "word", "least", "most"),
     [
-        {"fails": lambda plan: 0.15 * (plan.scenario.name == "normal")},
-        {"fails": lambda plan: 0.85 * (plan.scenario.name == "normal" and plan.weather == "fog")},
-        {"shaky": 0.2},
+        ("both fail 2%", "pass", 0.95, 1),
+        ("both fail 20%", "regression", 0, 0.05),
+        ("failures from 0% to 5%", "pass", 0, 0.05),
+        ("failures from 2% to 7%", "pass", 0, 0.05),
+        ("p_sm from 0.05 to 0.15", "pass", 0, 0.05),
+        ("p_sm from 0.05 to 0.15", "regression", 0, 0.05),
+        ("p_sm from 0.05 to 0.2", "regression", 0.9, 1),
+        ("failures from 0% to 10%", "regression", 0.95, 1),
+        ("85% of one weather fails", "regression", 0.9, 1),
+        ("left lane mended, right lane lost at night", "regression", 0.95, 1),
     ],
-    ids=["15% of a scenario", "85% of one weather", "p_sm up by 0.15"],
 )
-def test_real_regressions_are_caught_nine_times_in_ten(model, broken):
-    assert alarm_rate(model, lambda: model(**broken), 40) >= 0.9
+def test_the_error_rates_hold_although_it_stops_when_it_likes(case, word, least, most):
+    assert least <= rates(CASES[case], 200)[0][word] <= most
 
 
-def test_one_new_failure_is_inconclusive_and_listed_even_beside_a_large_gain(model):
-    old = model(lambda plan: plan.scenario.name == "construction")
-    verdict = closed_loop_verdict(old, model(lambda plan: plan is PLANS[3]))
-    assert verdict.word == "inconclusive"
-    assert verdict.doubts == ["dev/normal/0/3 (shadows, right lane): left its lane"]
-    assert str(verdict.improvements[0]) == "construction: failed drives 100 to 0"
-    assert closed_loop_verdict(old, model()).word == "improved"
+@pytest.mark.parametrize(
+    ("shaky_steps", "word"), [(slice(120, 225), "improved"), (slice(None), "regression")]
+)
+def test_smoothness_is_not_compared_where_one_model_was_on_its_way_to_a_crash(outcome, shaky_steps, word):
+    plans, shaky = plan_drives(Scenario("construction"), 60, ["day"], LANES, "dev", 0), np.zeros(360)
+    shaky[shaky_steps] = (np.arange(360) % 2.0)[shaky_steps]
+    crash = (Disengagement(180, Event.PROP),)
+    old = [replace(outcome(plan, steering_deg=np.zeros(360)), disengagements=crash) for plan in plans]
+    new = [outcome(plan, steering_deg=shaky) for plan in plans]
+    assert score(new).p_sm - score(old).p_sm > 0.25
+    assert fixed_drives_verdict(paired(old, new)).word == word
+
+
+def errors(factor, blocks=10, **facts):
+    noise = np.random.default_rng(0).normal(size=300)
+    return OpenLoopErrors(factor * noise, np.arange(300) * blocks // 300, **facts)
 
 
 @pytest.mark.parametrize(
     ("factor", "blocks", "word"),
-    [(1, 10, "no change"), (2, 10, "regression"), (0.5, 10, "improved"), (2, 1, "inconclusive")],
+    [
+        (1, 10, "no change"),
+        (1.05, 10, "no change"),
+        (1.63, 5, "regression"),
+        (0.5, 10, "improved"),
+        *((factor, 1, "inconclusive") for factor in (0.5, 1, 2)),
+        (0.5, 3, "inconclusive"),
+    ],
 )
 def test_open_loop_counts_blocks_not_frames(factor, blocks, word):
-    errors, block = np.random.default_rng(0).normal(size=300), np.arange(300) * blocks // 300
-    old, new = ({"lake": OpenLoopErrors(scale * errors, block)} for scale in (1, factor))
-    assert open_loop_verdict(old, new).word == word
+    assert open_loop_verdict({"lake": errors(1, blocks)}, {"lake": errors(factor, blocks)}).word == word
+
+
+def test_a_small_rise_in_error_passes_only_if_it_is_shown_to_be_small():
+    old = errors(1)
+    uneven = old._replace(errors=old.errors * np.where(old.blocks == 0, 1.6, 1))
+    verdict = open_loop_verdict({"lake": old}, {"lake": uneven})
+    assert (verdict.word, verdict.unproven) == ("inconclusive", ["lake"])
+    assert "Record about" in verdict.remedy
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "word"),
+    [
+        (errors(1), errors(0.1, trained_on=True), "no change"),
+        (errors(1, trained_on=True), errors(2, trained_on=True), "regression"),
+        (errors(1, trained_on=True, held_out_rmse=2), errors(2, trained_on=True), "no change"),
+        (errors(1, trained_on=True), errors(2), "inconclusive"),
+    ],
+    ids=["learned", "forgotten", "no longer memorised", "only the old one learned it"],
+)
+def test_training_error_is_never_a_gain_and_never_a_pass(old, new, word):
+    assert (
+        open_loop_verdict({"laps": errors(1), "corner": old}, {"laps": errors(1), "corner": new}).word == word
+    )
+    assert not open_loop_verdict({"corner": old}, {"corner": new}).passes

@@ -4,7 +4,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from drivecl.metrics.verdict import closed_loop_verdict
+from drivecl.metrics.pairs import paired
+from drivecl.metrics.verdict import fixed_drives_verdict
 from drivecl.report.headline import comparison_headline, evaluation_headline
 from drivecl.report.subjects import Comparison, Evaluation
 from drivecl.world.course import LANES, build_course, plan_drives
@@ -48,50 +49,72 @@ def evaluation(outcome):
 
 
 def headline(old, new):
-    return comparison_headline(Comparison(old, new, closed_loop_verdict(old.outcomes, new.outcomes)))
+    new = replace(new, model=SimpleNamespace(name="next"))
+    return comparison_headline(Comparison(old, new, fixed_drives_verdict(paired(old.outcomes, new.outcomes))))
+
+
+SHIP, DO_NOT = "Ship next (new) in place of base (old).", "Do not ship next (new) in place of base (old)"
+CAN_SHIP = "You can ship next (new) in place of base (old), though no gain is shown."
 
 
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        (unmerged, never, "Construction fixed; normal holds."),
+        (unmerged, never, f"{SHIP} Construction fixed; normal is no worse. No drive of next failed."),
+        (
+            unmerged,
+            lambda plan: unmerged(plan) and plan.weather == "fog" and plan.number < 12,
+            f"{SHIP} Construction nearly fixed; normal is no worse. "
+            "Where next still fails: 2 of 60 drives in construction (fog 2 of 20).",
+        ),
         (
             lambda plan: unmerged(plan) and plan.number < 8,
             never,
-            "Construction looks fixed, on too few drives to be sure; normal holds.",
+            f"{CAN_SHIP} Construction looks better, on too few drives to be sure; normal is no worse. "
+            "No drive of next failed.",
         ),
-        (unmerged, unmerged, "Normal holds; construction still fails 30 of 60 drives."),
-        (never, unmerged, "Construction got worse, all from the left lane; normal holds."),
+        (
+            unmerged,
+            unmerged,
+            f"{CAN_SHIP} Normal is no worse; construction is no worse. "
+            "Where next still fails: 30 of 60 drives in construction.",
+        ),
+        (
+            never,
+            unmerged,
+            f"{DO_NOT}. Construction got worse, all from the left lane; normal is no worse. "
+            "Where next fails: 30 of 60 drives in construction.",
+        ),
         (
             unmerged,
             lambda plan: unmerged(plan) and plan.number < 12,
-            "Construction improved (6 of 60 drives still fail); normal holds.",
+            f"{SHIP} Construction improved; normal is no worse. "
+            "Where next still fails: 6 of 60 drives in construction.",
         ),
         (
             unmerged,
             lambda plan: plan.road_id == "dev/normal/0/3",
-            "Construction fixed; normal newly fails 1 of 60 drives, too few to be sure.",
+            f"{DO_NOT} yet. Construction fixed; normal newly fails 1 of 60 drives, "
+            "which may be past the margin. Where next fails: 1 of 60 drives in normal (day 1 of 20).",
         ),
     ],
 )
-def test_the_comparisons_sentence(evaluation, old, new, expected):
+def test_the_comparisons_sentences(evaluation, old, new, expected):
     assert headline(evaluation(old), evaluation(new)) == expected
 
 
 def test_a_regression_names_its_weather_and_its_bends(evaluation):
     old, new = evaluation(unmerged), evaluation(normal_in("evening"), np.argmax)
-    assert headline(old, new) == "Construction fixed; normal got worse in evening, mostly on bends."
+    assert "Normal got worse in evening, mostly on bends; construction fixed." in headline(old, new)
 
 
 def test_a_gain_in_one_weather_does_not_hide_a_loss_in_another(evaluation):
     old, new = evaluation(normal_in("fog")), evaluation(normal_in("evening"))
-    assert headline(old, new).startswith(
-        "Normal improved in fog (20 of 60 drives still fail) but got worse in evening"
-    )
+    assert headline(old, new).startswith(f"{DO_NOT}. Normal improved in fog but got worse in evening")
 
 
 def test_shakier_steering_is_named(evaluation):
-    assert headline(evaluation(never), evaluation(never, jitter_deg=1)).startswith("Normal got shakier;")
+    assert "Normal got shakier;" in headline(evaluation(never), evaluation(never, jitter_deg=1))
 
 
 def test_an_evaluations_sentence_puts_failures_first(evaluation):

@@ -8,7 +8,8 @@ from PIL import Image
 
 from drivecl.cli.dispatch import run
 from drivecl.metrics.estimates import Estimate
-from drivecl.metrics.verdict import closed_loop_verdict
+from drivecl.metrics.pairs import paired
+from drivecl.metrics.verdict import fixed_drives_verdict
 from drivecl.report.page import driving_report, study_report, telling_failures
 from drivecl.report.study import Column, Curves, Study, Table
 from drivecl.report.subjects import Comparison, Evaluation, Recipe
@@ -56,9 +57,9 @@ def opened(browser):
 
 def test_a_comparisons_clips_play_offline_and_its_command_reproduces_it(tiny_loop, cli, opened, wait_until):
     cli("retrain", "base", "_néw", "correction", "train.updates=5", "augment=false")
-    compared = cli("compare", "base", "_néw", "drives=2", "clips=2", report=True)
+    compared = cli("compare", "base", "_néw", "drives=2", "clips=2", report=True, status=4)
     page = opened(compared["report"])
-    assert page.locator("body > :first-child h1").inner_text() == compared["headline"]
+    assert page.locator("body > :first-child h1").text_content() == compared["headline"]
     assert page.locator("h2").all_inner_texts() == [
         "Failed drives",
         "What happened",
@@ -81,7 +82,7 @@ def test_a_comparisons_clips_play_offline_and_its_command_reproduces_it(tiny_loo
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     Path(compared["report"]).unlink()
-    assert run(shlex.split(page.locator("h2 + pre").inner_text())[1:]) == 0
+    assert run(shlex.split(page.locator("h2 + pre").inner_text())[1:]) == 4
     assert [path.resolve() for path in tiny_loop.reports.iterdir()] == [Path(compared["report"])]
 
 
@@ -103,13 +104,25 @@ def test_new_failures_are_listed_and_names_and_commands_stay_text(tiny_loop, out
     model.name = HOSTILE
     sides = (Evaluation(model, "unity", outcomes) for outcomes in (old, new))
     page = driving_report(
-        Comparison(*sides, closed_loop_verdict(old, new)), Recipe(HOSTILE, {"a": HOSTILE}), 6, {}
+        Comparison(*sides, fixed_drives_verdict(paired(old, new))), Recipe(HOSTILE, {"a": HOSTILE}), 6, {}
     )
     assert "<li>dev/construction/0/4 (day, left lane): left its lane</li>" in page
     assert "Inconclusive" in page
     assert (page.count("<video"), page.count("data:image/svg")) == (1, 4)
     assert "redrawn them from the poses" in page
     assert "<script>" not in page
+
+
+def test_each_clip_says_whether_it_is_new_still_failing_or_mended(stored, outcome, opened, tmp_path):
+    plans, model = plan_drives(Scenario(), 4, ["day"], LANES, "dev", 0), stored.model("fixed")
+    old, new = ([outcome(plan, plan.number in numbers) for plan in plans] for numbers in ({0, 1}, {1, 2}))
+    sides = (Evaluation(model, "builtin", outcomes) for outcomes in (old, new))
+    comparison, path = Comparison(*sides, fixed_drives_verdict(paired(old, new))), tmp_path / "page.html"
+    path.write_text(driving_report(comparison, Recipe("", {}), 6, {}), encoding="utf-8")
+    page = opened(path)
+    assert page.locator(".tag").all_inner_texts() == ["new failure", "still failing", "mended"]
+    assert "1 new, 1 still failing and 1 mended" in page.locator("body").inner_text()
+    assert page.locator(".grid .model").all_inner_texts() == ["fixed (old)", "fixed (new)"]
 
 
 def test_clips_go_to_new_failures_first_and_spread_over_the_weathers(outcome):
@@ -161,7 +174,7 @@ def test_a_studys_page_shows_each_figure_with_its_interval_and_fits_a_phone(open
     matrix = Table("Steps", "", columns, [{"method": "tunnel", "pass_rate": share} for share in (0.5, None)])
     curves = Curves("passed", "step", {"random": {"one": rate, "two": Estimate(0.5, None, None)}})
     path = tmp_path / "study.html"
-    study = Study("gauntlet", "", [], [table], [curves], [], [], {"random": matrix})
+    study = Study("gauntlet", "", [], [table], [curves], [], [], "", {"random": matrix})
     path.write_text(study_report(study, Recipe("drivecl study gauntlet", {})), encoding="utf-8")
     page = opened(path)
     assert page.locator("td").all_inner_texts() == [HOSTILE, "95.0%\n90.0% to 97.5%", "50.0%", ""]

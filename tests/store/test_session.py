@@ -105,8 +105,9 @@ def test_whatever_a_session_is_given_it_gives_back(workspace, rows, rig, config,
 def test_whatever_a_model_is_given_it_gives_back(tmp_path, rig, config, scenarios, word):
     note = SessionNote(word, word, 1, [word], False, [word], scenarios, [word], [word])
     info = ModelInfo(rig, [Training(word, 0, [note])], "none", 1, 0, config)
-    info.write(tmp_path)
-    assert Model(tmp_path).info == info
+    info.write(tmp_path, np.array([7, -3, 7]))
+    assert replace(Model(tmp_path).info, checksums={}) == info
+    assert Model(tmp_path).learned().tolist() == [-3, 7]
 
 
 def test_a_journal_whose_session_was_deleted_by_hand_is_not_played_into_the_next(workspace):

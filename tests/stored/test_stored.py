@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 
@@ -48,8 +49,19 @@ def leaves(value, path=""):
         yield path, value
 
 
-def test_it_holds_all_that_it_held(stored):
-    expected = dict(leaves(json.loads(Path(__file__).with_name("format_1.json").read_bytes())))
+@pytest.fixture(params=["format_1", "format_2"])
+def folder(request):
+    return Path(__file__).with_name(request.param)
+
+
+@pytest.fixture
+def stored(folder, workspace):
+    shutil.copytree(folder, workspace.root)
+    return workspace
+
+
+def test_it_holds_all_that_it_held(stored, folder):
+    expected = dict(leaves(json.loads(folder.with_suffix(".json").read_bytes())))
     found = dict(leaves(facts(stored)))
     assert {path: found.get(path, "lost") for path in expected} == pytest.approx(expected, abs=2e-4)
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from drivecl.learning.pilotnet import PilotNet
+from drivecl.metrics.pairs import paired
 from drivecl.metrics.scores import score
-from drivecl.metrics.verdict import closed_loop_verdict
+from drivecl.metrics.verdict import fixed_drives_verdict
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
 from drivecl.workflows.drives import drive_all
@@ -46,6 +47,26 @@ def test_a_model_compared_with_itself_shows_no_change(tiny_loop, cli):
     assert (compared["verdict"], compared["regressions"], compared["improvements"]) == ("no change", [], [])
 
 
+def test_too_few_drives_are_inconclusive_and_a_regression_outranks_that_in_a_sweep(stored, cli):
+    cli("retrain", "fixed", "alike", "correction", "train.updates=1", "train.learning_rate=1e-8")
+    compared = cli("compare", "fixed", "alike", "drives=1", "scenario=normal", status=4)
+    assert compared["doubts"] == ["1 drive(s) leave out some of the 14 combinations of weather and lane"]
+    assert compared["to_settle"].startswith("Leave out drives=")
+    cli("train", "untaught", "dusk", "train.updates=1")
+    swept = cli("compare", "fixed", "untaught", "drives=1,12", "scenario=normal", "weather=day", status=1)
+    assert [run["verdict"] for run in swept["runs"]] == ["inconclusive", "regression"]
+
+
+def test_max_failed_gates_each_scenario_by_its_share(stored, cli):
+    words = "evaluate", "fixed", "drives=2", "weather=day"
+    failed = {name: one["failed_drives"] for name, one in cli(*words)["scenarios"].items()}
+    assert (failed["normal"], failed["construction"]) == (0, 1)
+    assert "construction" in cli(*words, "max_failed=0.49", status=1)["over_max_failed"]
+    assert cli(*words, "scenario=construction", "max_failed=0.5")["over_max_failed"] == []
+    assert cli(*words, "scenario=normal", "max_failed=0")["over_max_failed"] == []
+    assert "no effect" in cli("evaluate", "fixed", "--on", "dusk", "max_failed=0.1", status=2)["error"]
+
+
 def test_open_loop_scores_held_out_centre_frames_and_names_training_error(tiny_loop, cli):
     normal = tiny_loop.session("normal")
     held_out = np.flatnonzero(normal.index["held_out"] & normal.index["centre"])
@@ -80,7 +101,8 @@ def test_a_noisy_model_and_one_that_is_blind_in_one_weather_are_caught(stored):
 
     def worse(outcomes):
         return {
-            (change.measure, change.weather) for change in closed_loop_verdict(sound, outcomes).regressions
+            (change.measure, change.weather)
+            for change in fixed_drives_verdict(paired(sound, outcomes)).regressions
         }
 
     assert score(sound).failed_drives <= 1

@@ -38,6 +38,12 @@ def test_a_simulated_model_exports_from_its_memory_and_overwrites_nothing(tiny_l
         DriveclPilot(path)
 
 
+@pytest.mark.parametrize("name", ["m.tflite", "m.h5", "m", "m.onnx.bak"])
+def test_a_suffix_that_is_not_written_is_refused(stored, cli, tmp_path, name):
+    assert "must end in .onnx" in cli("export", "fixed", tmp_path / name, status=2)["error"]
+    assert not (tmp_path / name).exists()
+
+
 def test_a_graph_that_disagrees_is_not_written(tiny_loop, cli, tmp_path, monkeypatch):
     monkeypatch.setattr(onnx_graph, "MID_GREY", 0.0)
     assert "Nothing was written" in cli("export", "base", tmp_path / "out/base.onnx", status=3)["error"]

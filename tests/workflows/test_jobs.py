@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 
+from drivecl.learning import hardware
 from drivecl.learning.hardware import ahead
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.sim.builtin import BuiltinSimulator
@@ -64,7 +65,7 @@ def test_the_cache_never_answers_for_other_weights_roads_or_code(tiny_loop, cli,
 
     assert [driven(), driven()] == [True, False]
     assert all(map(driven, ["seed=1", "roads=dev", "weather=fog", "lane=right", "scenario.latency_s=0.1"]))
-    monkeypatch.setattr(drives, "code_fingerprint", lambda: "another")
+    monkeypatch.setattr(hardware, "code_fingerprint", lambda: "another")
     assert driven()
     cli("remove", "base", "--yes")
     cli("train", "base", "normal", "train.updates=1", "memory=none")

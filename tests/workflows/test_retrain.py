@@ -1,6 +1,4 @@
-import sqlite3
 from collections import Counter
-from contextlib import closing
 from itertools import cycle
 
 import numpy as np
@@ -12,6 +10,15 @@ from drivecl.learning.pilotnet import PilotNet
 from drivecl.workflows import retrain as retrain_workflow
 
 QUICK = ("train.updates=3", "cyclegan.updates=3")
+
+
+def changed_copy(workspace, name, new_name, change):
+    session = workspace.session(name)
+    with workspace.new_session(new_name, session.info) as writer:
+        for drive in session.drives:
+            writer.add_drive(drive)
+        for frame, image in session.read(range(len(session.index))):
+            writer.add_frame(change(frame), image)
 
 
 @pytest.fixture
@@ -112,8 +119,8 @@ def test_memory_settings_choose_what_is_replayed_and_are_inherited(tiny_loop, cl
         model = cli("retrain", parent, name, "correction", QUICK[0], "augment=false", *settings)
         return model["memory"], model["memory_frames"], trained_on[-1][:-1]
 
-    assert retrain("base", "a", "memory=paper", "memory.budget=20") == ("paper", 20, ["memory of base"])
-    assert retrain("a", "b") == ("paper", 20, ["memory of a"])
+    assert retrain("base", "a", "memory=paper", "memory.budget=40") == ("paper", 40, ["memory of base"])
+    assert retrain("a", "b") == ("paper", 40, ["memory of a"])
     assert retrain("b", "c", "memory=none") == ("none", 0, [])
     assert retrain("base", "d", "memory=all")[::2] == ("all", ["normal"])
     assert [step["model"] for step in cli("show", "c")["lineage"]] == ["base", "a", "b", "c"]
@@ -147,6 +154,7 @@ def test_retraining_runs_in_bfloat16(tiny_loop, cli, monkeypatch):
 
 
 def test_training_repeats_by_seed_whether_or_not_frames_stay_decoded(tiny_loop, cli, monkeypatch):
+    monkeypatch.setattr("drivecl.workflows.memory_budget.MIN_DEFAULT_BUDGET", 1)
     assert (
         cli("train", "a", "normal", QUICK[0])["memory_frames"]
         == tiny_loop.session("normal").frame_count // 100
@@ -166,10 +174,12 @@ def test_mixed_cameras_and_constant_labels_are_refused(tiny_loop, cli):
         ["evaluate", "base", "--on", "wide"],
     ):
         assert "240x66" in cli(*command, status=2)["error"]
-    with closing(sqlite3.connect(tiny_loop.session("normal").path)) as database, database:
-        database.execute("UPDATE frames SET label = 0")
-    assert "never changes" in cli("train", "new", "normal", status=2)["error"]
-    assert "the same" in cli("evaluate", "base", "--on", "normal", status=2)["error"]
+    changed_copy(
+        tiny_loop, "correction", "stuck", lambda frame: frame._replace(label=0.3 + frame.time_s * 1e-8)
+    )
+    for words in (("train", "new", "stuck"), ("retrain", "base", "new", "correction", "stuck")):
+        assert "never changes in stuck" in cli(*words, status=2)["error"]
+    assert "the same" in cli("evaluate", "base", "--on", "stuck", status=2)["error"]
     assert tiny_loop.model_names() == ["base"]
 
 
@@ -203,8 +213,7 @@ def test_a_correction_in_a_new_weather_is_copied_from_the_memory_by_the_same_cyc
 
 
 def test_an_erased_drive_does_not_stand_for_its_weather(tiny_loop, cli, trained_on):
-    cli("record", "mixed", "drives=2", "weather=[day,evening]", "scenario.length_m=30", "seed=1")
-    with closing(sqlite3.connect(tiny_loop.session("mixed").path)) as database, database:
-        database.execute("UPDATE frames SET erased = 1 WHERE drive = 1")
+    cli("record", "whole", "drives=2", "weather=[day,evening]", "scenario.length_m=30", "seed=1")
+    changed_copy(tiny_loop, "whole", "mixed", lambda frame: frame._replace(erased=frame.drive == 1))
     cli("retrain", "base", "fixed", "mixed", *QUICK)
     assert trained_on[-1][-1] == "copies of mixed"

@@ -7,9 +7,13 @@ from pathlib import Path
 import psutil
 import pytest
 
+from drivecl.metrics.estimates import Estimate
 from drivecl.metrics.scores import Tally
+from drivecl.report.study import conclusion
 from drivecl.store.workspace import Workspace
+from drivecl.workflows.studies.bench import Bench
 from drivecl.workflows.studies.gauntlet import forgetting
+from drivecl.workflows.studies.settings import GauntletConfig
 
 GAUNTLET = "gauntlet", "methods=[submodular,finetune]"
 
@@ -62,6 +66,9 @@ def test_a_killed_gauntlet_goes_on_and_learns_each_corner_case(root, wait_until)
     base, _, last = result["matrices"]["submodular"]
     assert base["yellow_lines"] + base["sharp_bend"] < last["yellow_lines"] + last["sharp_bend"]
     assert rows["submodular"]["mean"] > 0.8
+    (difference,) = (one["pass_rate"] for one in result["differences"])
+    assert difference["high"] - difference["low"] > 0.2
+    assert result["conclusion"].startswith("On drives passed, submodular ")
     assert [float(one["pass_rate"]) for one in table(result["rows_csv"])] == [
         row["mean"] for row in rows.values()
     ]
@@ -104,6 +111,23 @@ def test_table_2_has_every_row_on_the_same_roads_and_more_drives_need_no_trainin
     )
     assert [later[0], later[1], later[3], later[4]] == earlier
     assert len({one["road"] for one in later}) == 6
+
+
+def test_a_study_reuses_nothing_that_other_code_made(tmp_path, monkeypatch):
+    bench = Bench(tmp_path, GauntletConfig(weather="day", record_drives=1), 0)
+    first = bench.normal()
+    assert (bench.normal(), bench.workspace.session_names()) == (first, [first])
+    monkeypatch.setattr("drivecl.learning.hardware.code_fingerprint", lambda: "another judge")
+    assert sorted([first, bench.normal()]) == bench.workspace.session_names()
+
+
+def test_the_conclusion_says_only_what_the_intervals_show():
+    intervals = {"random": (0.1, 0.3), "paper": (-0.1, 0.2), "all": (-0.2, -0.1), "finetune": (None, None)}
+    rows = [{"method": method, "gain": Estimate(0.1, *ends)} for method, ends in intervals.items()]
+    assert conclusion("ours", "drives passed", rows, "gain") == (
+        "On drives passed, ours is ahead of random; it cannot be told apart from paper, finetune; "
+        "it is behind all. More seeds would show a smaller difference."
+    )
 
 
 def test_forgetting_compares_each_scenario_with_the_step_that_learned_it_on_the_same_roads():

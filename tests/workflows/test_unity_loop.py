@@ -23,14 +23,14 @@ def test_the_loop_runs_on_the_stand_in_and_agrees_with_the_built_in_simulator(
         < 0.5
     )
 
-    assert cli("train", "base", "normal", "train.updates=20", "memory.budget=30")["simulators"] == ["unity"]
+    assert cli("train", "base", "normal", "train.updates=20", "memory.budget=40")["simulators"] == ["unity"]
     assert cli("capture", "base", "correction", *unity, "side_views_every=30")["frames"] > 300
     cli("retrain", "base", "fixed", "correction", "train.updates=5", "augment=false")
     scored = cli("evaluate", "fixed", *unity, "scenario=construction", "drives=1")
     assert (scored["simulator"], scored["learned_on"], scored["warnings"]) == ("unity", ["unity"], [])
 
     compared, built_in = (
-        cli("compare", "base", "fixed", "scenario=normal", *SHORT, *sim) for sim in (unity, ())
+        cli("compare", "base", "fixed", "scenario=normal", *SHORT, *sim, status=(0, 4)) for sim in (unity, ())
     )
     for side in ("before", "after"):
         ours, theirs = (result[side]["scenarios"]["normal"] for result in (compared, built_in))

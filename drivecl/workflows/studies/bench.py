@@ -3,24 +3,26 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
+from drivecl.learning.hardware import result_key
 from drivecl.learning.pilotnet import PilotNet
 from drivecl.learning.settings import MemorySettings, RetrainSettings
 from drivecl.metrics.scores import Tally
+from drivecl.store.checks import read_json, sealed_json
 from drivecl.store.model import MEMORY_FILE
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.capture import capture
 from drivecl.workflows.drives import drive_job
 from drivecl.workflows.fidelity import render_copies
+from drivecl.workflows.memory_budget import Budget, budget_for
 from drivecl.workflows.record import record
 from drivecl.workflows.retrain import retrain
 from drivecl.workflows.settings import CaptureConfig, RecordConfig, RetrainConfig, TrainConfig
-from drivecl.workflows.studies.digest import digest
 from drivecl.workflows.studies.settings import METHODS, DrivingStudyConfig
-from drivecl.workflows.train import budget_for, save_with_memory, train
+from drivecl.workflows.train import save_with_memory, train
 from drivecl.workflows.translator import translator_for
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
@@ -75,7 +77,7 @@ class Bench:
                 features = Features(PilotNet.load(base), FrameSet([self.workspace.session(self.normal())]))
                 lineage, training = base.info.lineage, TrainConfig(self.seed, self._config.train)
                 with self.workspace.new_model(name) as (folder, _):
-                    images = budget_for(lineage[0], budget)
+                    images = Budget(budget_for(lineage[0], budget))
                     save_with_memory(folder, features, lineage, METHODS[method], images, training)
 
             return self._once(f"{method}-start", make, base.name, budget)
@@ -95,7 +97,8 @@ class Bench:
         config = RetrainConfig(seed, self._config.cyclegan, settings or self._config.retrain, augment=augment)
 
         def make(name: str) -> None:
-            retrain(self.workspace, parent, name, sessions, config)
+            # What too small a budget costs is one of the things that a study measures.
+            retrain(self.workspace, parent, name, sessions, config, floor=1)
 
         return self._once(f"{parent.partition('-')[0]}-{step}", make, parent, sessions, config)
 
@@ -105,16 +108,16 @@ class Bench:
         """Every model of a seed meets the same roads. Only those not yet on file are driven."""
         config, model = self._config, self.workspace.model(model_name)
         plans = plan_drives(Scenario(scenario), count, config.weather, LANES, config.roads, self.seed)
-        key = digest(model_name, scenario, config.roads, until_failure)
+        key = result_key(model_name, scenario, config.roads, until_failure)
         path = self.workspace.root / "drives" / f"{key}.json"
         try:
-            tallies = _TALLIES_JSON.validate_json(path.read_bytes())
-        except (FileNotFoundError, ValidationError):
+            tallies = _TALLIES_JSON.validate_python(read_json(path)["drives"])
+        except (FileNotFoundError, ValueError):
             tallies = []
         if len(tallies) < count:
             outcomes = drive_job(model, plans[len(tallies) :], until_failure=until_failure)
             tallies += map(Tally.of, outcomes)
-            self.workspace.staging.write(path, _TALLIES_JSON.dump_json(tallies))
+            self.workspace.staging.write(path, sealed_json({"drives": _TALLIES_JSON.dump_python(tallies)}))
         return tallies[:count]
 
     def stored(self, model_name: str) -> tuple[int, int]:
@@ -127,7 +130,7 @@ class Bench:
         return model.info.memory_frames, sum(path.stat().st_size for path in paths)
 
     def _once(self, label: str, make: Callable[[str], object], *ingredients: object) -> str:
-        name = f"{label}-{digest(*ingredients)}"
+        name = f"{label}-{result_key(*ingredients)[:10]}"
         # Another study in this workspace may be making the same item.
         with self.workspace.staging.lock(f"{name}.turn", wait=True):
             if not (self.workspace.is_session(name) or self.workspace.is_model(name)):

@@ -14,7 +14,7 @@ from drivecl.jobs import run_all
 from drivecl.learning.memory import SELECTORS
 from drivecl.metrics.estimates import Estimate, estimate
 from drivecl.metrics.scores import failure_grade
-from drivecl.report.study import Cell, Column, Curves, Study, Table
+from drivecl.report.study import Cell, Column, Curves, Study, Table, conclusion
 from drivecl.workflows.settings import CaptureConfig
 from drivecl.workflows.studies import measures
 from drivecl.workflows.studies.bench import Bench
@@ -118,10 +118,11 @@ def _findings(runs: dict[_Row, list[_Run]], config: CornerCaseConfig) -> Study:
         ),
         Table(
             f"{DEFAULT_METHOD} minus each other method",
-            "Paired by seed, at equal budgets. Below zero, it is smoother or closer to the expert.",
+            "Paired by seed, at equal budgets. A p_sm or an error below zero is in its favour.",
             [
                 method,
                 Column("budget", "budget", ".2%"),
+                _PASS_RATE._replace(form="+z.1%"),
                 *(one._replace(form="+z.3f") for one in (*_SMOOTHNESS, _ERROR)),
             ],
             differences,
@@ -145,6 +146,12 @@ def _findings(runs: dict[_Row, list[_Run]], config: CornerCaseConfig) -> Study:
             for drive in measures.drive_rows(run.drives, **_labels(row), seed=seed)
         ],
         differences,
+        conclusion(
+            DEFAULT_METHOD,
+            "drives passed",
+            [one for one in differences if one["budget"] in (own_budget, None)],
+            "pass_rate",
+        ),
     )
 
 
@@ -181,8 +188,11 @@ def _figures(row: _Row, runs: Sequence[_Run]) -> dict[str, Cell]:
 
 def _difference(row: _Row, ours: Sequence[_Run], theirs: Sequence[_Run]) -> dict[str, Cell]:
     others = _by_seed(theirs)
-    return _labels(row) | {
-        key: measures.difference(values, others[key]) for key, values in _by_seed(ours).items()
+    drives = ([measures.pooled(run.drives) for run in runs] for runs in (ours, theirs))
+    return {
+        **_labels(row),
+        "pass_rate": measures.pass_rate_difference(*drives),
+        **{key: measures.difference(values, others[key]) for key, values in _by_seed(ours).items()},
     }
 
 

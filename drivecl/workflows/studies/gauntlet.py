@@ -12,7 +12,7 @@ import numpy as np
 from drivecl.jobs import run_all
 from drivecl.metrics.estimates import estimate
 from drivecl.metrics.scores import Tally
-from drivecl.report.study import Cell, Column, Curves, Study, Table
+from drivecl.report.study import Cell, Column, Curves, Study, Table, conclusion
 from drivecl.workflows.settings import CaptureConfig
 from drivecl.workflows.studies import measures
 from drivecl.workflows.studies.bench import Bench
@@ -92,13 +92,10 @@ def forgetting(steps: Sequence[Drives]) -> float:
 
 def _findings(runs: dict[str, list[_Run]], config: GauntletConfig) -> Study:
     rows = [_figures(method, by_seed) for method, by_seed in runs.items()]
-    passed = {
-        method: [measures.passing(measures.pooled(run.steps[-1])) for run in by_seed]
-        for method, by_seed in runs.items()
-    }
+    finals = {method: [measures.pooled(run.steps[-1]) for run in by_seed] for method, by_seed in runs.items()}
     differences: list[dict[str, Cell]] = [
-        {"method": method, "pass_rate": measures.difference(passed[DEFAULT_METHOD], theirs)}
-        for method, theirs in passed.items()
+        {"method": method, "pass_rate": measures.pass_rate_difference(finals[DEFAULT_METHOD], theirs)}
+        for method, theirs in finals.items()
         if method != DEFAULT_METHOD and DEFAULT_METHOD in runs
     ]
     tables = [
@@ -140,6 +137,7 @@ def _findings(runs: dict[str, list[_Run]], config: GauntletConfig) -> Study:
             for drive in measures.drive_rows(drives, method=method, seed=seed, step=step)
         ],
         differences,
+        conclusion(DEFAULT_METHOD, "drives passed", differences, "pass_rate"),
         {method: _matrix(method, by_seed) for method, by_seed in runs.items()},
     )
 

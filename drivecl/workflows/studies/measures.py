@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from drivecl.metrics.estimates import Estimate, estimate, share_estimate
+from drivecl.metrics.estimates import Estimate, estimate, share_difference, share_estimate
 from drivecl.metrics.scores import Tally
 
 Drives = Mapping[str, Sequence[Tally]]  # one model's, by scenario
@@ -36,7 +36,15 @@ def steering_rmse_deg(tallies: Sequence[Tally]) -> float:
 
 
 def pass_rate(by_seed: Sequence[Sequence[Tally]]) -> Estimate:
-    return share_estimate([len(tallies) - failed(tallies) for tallies in by_seed], len(by_seed[0]))
+    return share_estimate(_passed(by_seed), len(by_seed[0]))
+
+
+def pass_rate_difference(ours: Sequence[Sequence[Tally]], theirs: Sequence[Sequence[Tally]]) -> Estimate:
+    return share_difference(_passed(ours), _passed(theirs), len(ours[0]))
+
+
+def _passed(by_seed: Sequence[Sequence[Tally]]) -> list[int]:
+    return [len(tallies) - failed(tallies) for tallies in by_seed]
 
 
 def difference(ours: Sequence[float], theirs: Sequence[float]) -> Estimate:

@@ -4,6 +4,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
 
+from drivecl.fingerprint import digest
 from drivecl.report.page import study_report
 from drivecl.report.study import Study, csv_text
 from drivecl.report.subjects import Recipe
@@ -11,7 +12,6 @@ from drivecl.store.workspace import Workspace
 from drivecl.workflows.studies.benchmarks.run import benchmark
 from drivecl.workflows.studies.benchmarks.settings import BenchmarkConfig
 from drivecl.workflows.studies.corner_case import corner_case
-from drivecl.workflows.studies.digest import digest
 from drivecl.workflows.studies.gauntlet import gauntlet
 from drivecl.workflows.studies.settings import CornerCaseConfig, GauntletConfig, StudyConfig
 

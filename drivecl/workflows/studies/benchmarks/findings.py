@@ -8,7 +8,7 @@ from typing import NamedTuple
 from drivecl.classification.settings import Knobs
 from drivecl.classification.trial import Finding
 from drivecl.metrics.estimates import Estimate, estimate
-from drivecl.report.study import Cell, Column, Curves, Study, Table
+from drivecl.report.study import Cell, Column, Curves, Study, Table, conclusion
 from drivecl.workflows.studies.benchmarks.settings import BenchmarkConfig
 from drivecl.workflows.studies.benchmarks.trials import Row
 from drivecl.workflows.studies.measures import difference
@@ -129,6 +129,7 @@ def findings(
         [curves] if curves.points else [],
         trials,
         differences,
+        conclusion(wording.champion, wording.headline, differences, "accuracy"),
         headline="accuracy",
         unit="trials",
     )

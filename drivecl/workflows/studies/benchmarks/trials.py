@@ -13,14 +13,12 @@ from torch import nn
 from drivecl.classification.examples import Dataset, Examples
 from drivecl.classification.settings import Knobs
 from drivecl.classification.trial import Finding, Trial
-from drivecl.learning.hardware import seeded
+from drivecl.learning.hardware import result_key, seeded
 from drivecl.learning.weights import load_weights, weights_bytes
-from drivecl.store.checks import require_weights
+from drivecl.store.checks import read_json, require_tensors, sealed_json, sealed_tensors
 from drivecl.store.workspace import Workspace
-from drivecl.workflows.studies.digest import digest
 
 _FINDING_JSON = TypeAdapter(Finding)
-_FORMAT_VERSION = 1
 
 
 class Row(NamedTuple):
@@ -36,22 +34,21 @@ class Trials:
         self._folder, self._staging, self._run = folder, Workspace(folder).staging, run
         tensors = data.train.images, data.train.labels, data.groups, data.scored.images, data.scored.labels
         named = {str(number): tensor for number, tensor in enumerate(tensors)}
-        self._data = folder / "cache" / f"{hashlib.sha256(save(named)).hexdigest()[:16]}.safetensors"
-        self._staging.made_once(
-            self._data,
-            partial(require_weights, supported=_FORMAT_VERSION),
-            lambda: save(named, {"format_version": str(_FORMAT_VERSION)}),
-        )
+        content = sealed_tensors(save(named))
+        self._data = folder / "cache" / f"{hashlib.sha256(content).hexdigest()[:16]}.safetensors"
+        self._staging.made_once(self._data, require_tensors, lambda: content)
 
     def finding(self, row: Row, seed: int) -> Finding:
         def tried() -> bytes:
             trial = Trial(_loaded(self._data), row.method, row.knobs, seed, partial(self._shelf, seed))
             with seeded(seed):
-                return _FINDING_JSON.dump_json(self._run(trial, row.protocol))
+                return sealed_json(
+                    {"finding": _FINDING_JSON.dump_python(self._run(trial, row.protocol), mode="json")}
+                )
 
-        path = self._folder / "trials" / f"{digest(self._data.name, row, seed)}.json"
+        path = self._folder / "trials" / f"{result_key(self._data.name, row, seed)}.json"
         return self._staging.made_once(
-            path, lambda file: _FINDING_JSON.validate_json(file.read_bytes()), tried
+            path, lambda file: _FINDING_JSON.validate_python(read_json(file)["finding"]), tried
         )
 
     def _shelf(self, seed: int, network: nn.Module, train: Callable[[], None], *ingredients: object) -> None:
@@ -59,12 +56,12 @@ class Trials:
             # Its own random numbers, so that the trial goes on alike whether or not it had to train.
             with seeded(seed):
                 train()
-            return weights_bytes(network, _FORMAT_VERSION)
+            return weights_bytes(network)
 
-        name = f"{type(network).__name__}-{digest(self._data.name, seed, *ingredients)}.safetensors"
+        name = f"{type(network).__name__}-{result_key(self._data.name, seed, *ingredients)}.safetensors"
         self._staging.made_once(
             self._folder / "networks" / name,
-            lambda file: load_weights(network, file, _FORMAT_VERSION),
+            lambda file: load_weights(network, file),
             trained,
         )
 

@@ -1,0 +1,134 @@
+"""The evidence on each thing that could have got worse: failed drives, p_sm, and the error on a recording."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from drivecl.arrays import Floats, Indices
+from drivecl.metrics.paired_tests import p_mean_reaches_zero, p_more_broke, p_rise_reaches
+from drivecl.metrics.pairs import Pair
+from drivecl.metrics.scores import rms
+
+FAILED_DRIVES, P_SM, RMSE = "failed drives", "p_sm", "RMSE"
+FAILURE_MARGIN = 0.05  # of a scenario's drives
+P_SM_MARGIN = 0.10
+RMSE_MARGIN = 0.10  # of the old model's RMSE
+
+
+@dataclass(frozen=True)
+class Change:
+    where: str  # a scenario or a session
+    measure: str
+    old: float
+    new: float
+    weather: str | None = None  # None: all of them
+    lane: str | None = None
+
+    @property
+    def is_part(self) -> bool:
+        return bool(self.weather or self.lane)
+
+    def __str__(self) -> str:
+        digits = 0 if self.measure == FAILED_DRIVES else 3
+        weather = f" in {self.weather}" if self.weather else ""
+        lane = f" from the {self.lane} lane" if self.lane else ""
+        return f"{self.where}{weather}{lane}: {self.measure} {self.old:.{digits}f} to {self.new:.{digits}f}"
+
+
+def broadest(changes: Sequence[Change]) -> list[Change]:
+    """Without those on a weather or lane whose whole scenario is listed for the same measure."""
+    wholes = {(change.where, change.measure) for change in changes if not change.is_part}
+    return [one for one in changes if not one.is_part or (one.where, one.measure) not in wholes]
+
+
+class Evidence(NamedTuple):
+    """A small p-value shows that the change is within its margin, for the worse, or for the better."""
+
+    change: Change
+    samples: int  # the scenario's drives, or the recording's blocks
+    got_worse: bool  # at all
+    past_margin: bool  # as measured, which may be chance
+    p_within: float
+    p_worse: float
+    p_better: float
+    least_p: float = 0.0  # the smallest that `p_worse` or `p_better` could have been
+
+
+class OpenLoopErrors(NamedTuple):
+    """A model's steering error on each frame, and the time block that the frame belongs to."""
+
+    errors: Floats
+    blocks: Indices
+    trained_on: bool = False
+    held_out_rmse: float = 0.0  # beside a training error, the same model's on the rest of the recording
+
+
+def drive_evidence(scenario: str, pairs: Sequence[Pair]) -> Iterator[Evidence]:
+    """On the whole scenario, and on each weather and lane, so that a gain in one hides no loss in another."""
+    weathers, lanes = (list(dict.fromkeys(pair[field] for pair in pairs)) for field in (0, 1))
+    parts: dict[tuple[str | None, str | None], list[Pair]] = {}
+    for pair in pairs:
+        for weather in (None, pair.weather)[: len(weathers)]:
+            for lane in (None, pair.lane)[: len(lanes)]:
+                parts.setdefault((weather, lane), []).append(pair)
+    for (weather, lane), own in parts.items():
+        yield _failures(scenario, weather, lane, own, len(pairs))
+        if lane is None and (compared := [pair for pair in own if all(pair.windows)]):
+            yield _smoothness(scenario, weather, compared, len(pairs))
+
+
+def _failures(
+    scenario: str, weather: str | None, lane: str | None, pairs: Sequence[Pair], all_drives: int
+) -> Evidence:
+    """A part's margin is the scenario's: its new failures count as a share of `all_drives`."""
+    results = [pair.failed for pair in pairs]
+    broke, mended, lasting = map(results.count, ((False, True), (True, False), (True, True)))
+    return Evidence(
+        Change(scenario, FAILED_DRIVES, mended + lasting, broke + lasting, weather, lane),
+        all_drives,
+        got_worse=broke > 0,
+        past_margin=broke - mended > FAILURE_MARGIN * all_drives,
+        p_within=p_rise_reaches(FAILURE_MARGIN, broke, mended, all_drives),
+        p_worse=p_more_broke(broke, mended),
+        p_better=p_more_broke(mended, broke),
+        least_p=p_more_broke(broke + mended, 0),
+    )
+
+
+def _smoothness(scenario: str, weather: str | None, pairs: Sequence[Pair], all_drives: int) -> Evidence:
+    """Each drive counts by the length that is compared of it."""
+    windows = np.array([pair.windows for pair in pairs])
+    shares = np.array([pair.non_smooth for pair in pairs]) / windows
+    weights, rises = windows.mean(axis=1), shares[:, 1] - shares[:, 0]
+    old, new = (weights @ shares / weights.sum()).tolist()
+    past_margin = new - old > P_SM_MARGIN
+    return Evidence(
+        Change(scenario, P_SM, old, new, weather),
+        all_drives,
+        got_worse=new > old,
+        past_margin=past_margin,
+        # One weather has too few drives to prove itself, so it is in doubt only when it is past the margin.
+        p_within=float(past_margin) if weather else p_mean_reaches_zero(weights * (rises - P_SM_MARGIN)),
+        p_worse=p_mean_reaches_zero(weights * (P_SM_MARGIN - rises)),
+        p_better=p_mean_reaches_zero(weights * (P_SM_MARGIN + rises)),
+    )
+
+
+def recording_evidence(session: str, old: OpenLoopErrors, new: OpenLoopErrors) -> Evidence:
+    """Neighbouring frames are near-duplicates, so the tests count time blocks, not frames."""
+    change, frames = Change(session, RMSE, rms(old.errors), rms(new.errors)), np.bincount(old.blocks)
+    old_squares, new_squares = (np.bincount(old.blocks, one.errors**2) for one in (old, new))
+    rises = np.sqrt(new_squares / frames) - np.sqrt(old_squares / frames)
+    weights = np.sqrt(frames / frames.max())  # a block of a few frames says little
+    return Evidence(
+        change,
+        len(frames),
+        got_worse=change.new > change.old,
+        # A model may lose what it had only memorised, down to how it does on frames that it never saw.
+        past_margin=change.new > (1 + RMSE_MARGIN) * max(change.old, old.held_out_rmse),
+        p_within=p_mean_reaches_zero(new_squares - (1 + RMSE_MARGIN) ** 2 * old_squares),
+        p_worse=p_mean_reaches_zero(-weights * rises),
+        p_better=p_mean_reaches_zero(weights * (rises + RMSE_MARGIN * change.old)),
+    )

@@ -1,0 +1,61 @@
+"""What the verdict needs to know of two models' drives on one road."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from drivecl.metrics.scores import Outcome, by_scenario
+from drivecl.metrics.smoothness import THRESHOLD_DEG
+
+# A model that is about to hit the cones steers smoothly, by leaving out the merge that the other one makes.
+LEAD_UP_S = 5.0
+SETTLING_S = 2.0  # after the car is put back on the road
+
+
+class Pair(NamedTuple):
+    """Each tuple holds the old model's value, then the new one's."""
+
+    weather: str
+    lane: str
+    failed: tuple[bool, bool]
+    windows: tuple[int, int]  # p_sm's, on the stretches that both drove without an event
+    non_smooth: tuple[int, int]
+
+
+def paired(old: Sequence[Outcome], new: Sequence[Outcome]) -> dict[str, list[Pair]]:
+    """By scenario."""
+    if [outcome.plan for outcome in old] != [outcome.plan for outcome in new]:
+        raise ValueError("Both models must have driven the same drives.")
+    after = by_scenario(new)
+    return {name: list(map(_pair, before, after[name])) for name, before in by_scenario(old).items()}
+
+
+def _pair(old: Outcome, new: Outcome) -> Pair:
+    spans_m = [*_around_events_m(old), *_around_events_m(new)]
+    old_windows, old_non_smooth = _windows_outside(old, spans_m)
+    new_windows, new_non_smooth = _windows_outside(new, spans_m)
+    return Pair(
+        old.plan.weather,
+        old.plan.lane,
+        (old.failed, new.failed),
+        (old_windows, new_windows),
+        (old_non_smooth, new_non_smooth),
+    )
+
+
+def _around_events_m(drive: Outcome) -> list[tuple[float, float]]:
+    speed_mps, stations_m = drive.plan.scenario.speed_mps, np.append(drive.stations_m, np.inf)
+    return [
+        (stations_m[step] - LEAD_UP_S * speed_mps, stations_m[step + 1] + SETTLING_S * speed_mps)
+        for step, _ in drive.disengagements
+    ]
+
+
+def _windows_outside(drive: Outcome, spans_m: Sequence[tuple[float, float]]) -> tuple[int, int]:
+    """How many there are, and how many of them are not smooth."""
+    first_m, last_m = drive.stations_m[drive.windows].T
+    kept = np.ones(len(first_m), bool)
+    for from_m, to_m in spans_m:
+        kept &= (last_m < from_m) | (first_m > to_m)
+    return int(kept.sum()), int((drive.residuals_deg[kept] > THRESHOLD_DEG).sum())

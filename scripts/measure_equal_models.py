@@ -1,0 +1,32 @@
+"""Compare every ordered pair of some models that differ only in their seed, and count the passes."""
+
+import argparse
+from itertools import permutations
+from pathlib import Path
+
+from drivecl.allocator import keep_freed_memory
+from drivecl.store.workspace import Workspace
+from drivecl.workflows.evaluate import compare
+from drivecl.workflows.executors import threads
+from drivecl.workflows.open_loop import compare_on
+from drivecl.workflows.settings import CompareConfig
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workspace", type=Path)
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--on", nargs="+", help="sessions to score, instead of driving")
+    options = parser.parse_args()
+    workspace, passes = Workspace(options.workspace), []
+    keep_freed_memory()
+    with threads() as executor:
+        for old, new in permutations(options.models, 2):
+            if options.on:
+                verdict, drives = compare_on(workspace, old, new, options.on)[2], 0
+            else:
+                comparison = compare(workspace, old, new, CompareConfig(), executor)
+                verdict, drives = comparison.verdict, len(comparison.new.outcomes)
+            passes.append(verdict.passes)
+            worse = [*map(str, verdict.regressions), *verdict.doubts]
+            print(f"{old} to {new}: {verdict.word} after {drives} drives", *worse, sep="; ", flush=True)
+    print(f"{sum(passes)} of {len(passes)} pass")
