@@ -66,7 +66,7 @@ def trial(suite: Suite, rng: np.random.Generator) -> tuple[str, int]:
         for name in names:
             cells = list(islice(cycle(CELLS), len(pairs[name]), count))
             pairs[name] += [
-                Pair(*cell, (old[0], new[0]), (WINDOWS, WINDOWS), (old[1], new[1]))
+                Pair(cell[0], cell[1], (old[0], new[0]), (WINDOWS, WINDOWS), (old[1], new[1]))
                 for cell, old, new in zip(cells, *(one.drive(cells, rng) for one in suite[name]), strict=True)
             ]
         return pairs

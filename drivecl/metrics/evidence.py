@@ -16,6 +16,8 @@ FAILURE_MARGIN = 0.05  # of a scenario's drives
 P_SM_MARGIN = 0.10
 RMSE_MARGIN = 0.10  # of the old model's RMSE
 
+_MIN_COMPARED_SHARE = 0.1  # of the drives; a few lucky ones say nothing of a scenario's smoothness
+
 
 @dataclass(frozen=True)
 class Change:
@@ -75,7 +77,8 @@ def drive_evidence(scenario: str, pairs: Sequence[Pair]) -> Iterator[Evidence]:
                 parts.setdefault((weather, lane), []).append(pair)
     for (weather, lane), own in parts.items():
         yield _failures(scenario, weather, lane, own, len(pairs))
-        if lane is None and (compared := [pair for pair in own if all(pair.windows)]):
+        compared = [pair for pair in own if all(pair.windows)]
+        if lane is None and len(compared) >= _MIN_COMPARED_SHARE * len(own):
             yield _smoothness(scenario, weather, compared, len(pairs))
 
 

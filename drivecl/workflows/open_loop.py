@@ -60,7 +60,7 @@ def compare_on(
         # Held-out blocks are a tenth of a recording, and may miss the very corner that was forgotten.
         if old[name].measure == _HELD_OUT and (rest := _labelled(session) & np.any(learned, axis=0)).any():
             before, after = (
-                scorer.errors(session, _some_blocks(session, rest), own.any())
+                scorer.errors(session, _some_blocks(session, rest), bool(own.any()))
                 for scorer, own in zip(scorers, learned, strict=True)
             )
             title = f"{name} (training frames)"

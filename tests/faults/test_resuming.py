@@ -15,10 +15,10 @@ from drivecl.store.session_writer import SessionWriter
 TRAININGS = {
     "simulated": "train new correction train.updates=9 memory=none",
     "imported": "train new tub train.updates=9 memory=none",
-    "retraining": "retrain fixed new correction train.updates=9 memory=random memory.budget=9 augment=false",
+    "retraining": "retrain fixed new correction train.updates=9 memory=random memory.budget=99 augment=false",
     "field": "augment killed new --like dusk cyclegan.updates=9",
     "resnet": "retrain fixed new killed train.updates=1 cyclegan=resnet cyclegan.updates=9 "
-    "cyclegan.training_width_px=64",
+    "cyclegan.training_width_px=64 memory.budget=99",
 }
 RECORD = "record", "new", "drives=1", "scenario.length_m=30"
 

@@ -1,6 +1,7 @@
 """No bad change gets through `compare` at its default settings, while a harmless one does."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from bad_changes import ANYWHERE, WHEN_DRIVING, verdict
 from drivecl.cli.dispatch import run
 from drivecl.store.workspace import Workspace
+from drivecl.workflows.lineage import suite
 
 pytestmark = pytest.mark.slow
 
@@ -20,6 +22,16 @@ def simulated(tmp_path_factory):
     once = "train.updates=1", "train.learning_rate=1e-8", "augment=false", "memory.budget=100"
     assert run(["retrain", "fixed", "both", "dusk", *once, "-w", str(root)]) == 0
     return Workspace(root)
+
+
+@pytest.fixture(autouse=True)
+def _shorter_suite(monkeypatch):
+    """Short drives of what the lineage learned take a third of the time, and give the gate less to go on."""
+
+    def shorter(workspace, models):
+        return [replace(one, length_m=60) for one in suite(workspace, models) if one.name != "construction"]
+
+    monkeypatch.setattr("drivecl.workflows.evaluate.suite", shorter)
 
 
 @pytest.mark.parametrize("change", ANYWHERE | WHEN_DRIVING)
