@@ -52,7 +52,8 @@ def saved_groups(
 
 def space_of(drive: Scenario, spaces: Sequence[Scenario]) -> Scenario:
     """The first of the searched scenarios that a drive's own settings could have been drawn from."""
-    return next(one for one in spaces if replace(drive, ranges=one.ranges) == one and _covers(one, drive))
+    alike = (one for one in spaces if replace(one, ranges={}) == replace(drive, ranges={}))
+    return next(one for one in alike if _covers(one, drive))
 
 
 def _around(failures: Sequence[Scenario], space: Scenario) -> Scenario:

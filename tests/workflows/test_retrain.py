@@ -57,7 +57,7 @@ def test_remembered_corrections_are_copied_again_at_the_next_retraining(tiny_loo
     monkeypatch.setattr(retrain_workflow, "_MAX_COPIES_PER_SESSION", 40)
     calls = []
     monkeypatch.setattr(retrain_workflow, "fit", lambda *arguments: calls.append(arguments))
-    cli("retrain", "fixed", "again", "second", *QUICK)
+    cli("retrain", "fixed", "again", "second", *QUICK, "memory.budget=64")
     ((_, frames, *_, replay),) = calls
     names = {tiny_loop.session(name).info.uid: name for name in ("normal", "correction", "second")}
     counts, chances = Counter(), Counter()
@@ -207,7 +207,7 @@ def test_a_correction_in_a_new_weather_is_copied_from_the_memory_by_the_same_cyc
     stored = set(tiny_loop.generators.iterdir())
     cli("remove", "foggy", "--yes")
     cli("record", "more", "drives=3", "weather=[day,evening,fog]", "scenario.length_m=30")
-    cli("retrain", "fixed", "again", "more", *QUICK)
+    cli("retrain", "fixed", "again", "more", *QUICK, "memory.budget=64")
     assert trained_on[-1] == ["memory of fixed", "copies of memory of fixed", "more"]
     assert set(tiny_loop.generators.iterdir()) == stored
 
