@@ -69,11 +69,11 @@ class OpenLoopErrors(NamedTuple):
 
 def drive_evidence(scenario: str, pairs: Sequence[Pair]) -> Iterator[Evidence]:
     """On the whole scenario, and on each weather and lane, so that a gain in one hides no loss in another."""
-    weathers, lanes = (list(dict.fromkeys(pair[field] for pair in pairs)) for field in (0, 1))
+    weathers, lanes = {pair.weather for pair in pairs}, {pair.lane for pair in pairs}
     parts: dict[tuple[str | None, str | None], list[Pair]] = {}
     for pair in pairs:
-        for weather in (None, pair.weather)[: len(weathers)]:
-            for lane in (None, pair.lane)[: len(lanes)]:
+        for weather in (None, pair.weather) if len(weathers) > 1 else (None,):
+            for lane in (None, pair.lane) if len(lanes) > 1 else (None,):
                 parts.setdefault((weather, lane), []).append(pair)
     for (weather, lane), own in parts.items():
         yield _failures(scenario, weather, lane, own, len(pairs))

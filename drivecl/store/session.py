@@ -26,8 +26,13 @@ FRAME_COLUMNS = ", ".join(Frame._fields)
 
 _INDEX = np.dtype(
     [
-        *(("drive", "i4"), ("time_s", "f8"), ("label", "f8")),
-        *(("centre", "?"), ("train", "?"), ("held_out", "?"), ("digest", "i8")),
+        ("drive", "i4"),
+        ("time_s", "f8"),
+        ("label", "f8"),
+        ("centre", "?"),
+        ("train", "?"),
+        ("held_out", "?"),
+        ("digest", "i8"),
     ]
 )
 _TAKEOVERS_QUERY = """
@@ -65,11 +70,9 @@ class Session:
 
     @cached_property
     def drives(self) -> list[DriveInfo]:
-        drives = []
+        drives, columns = [], f"info, {self._if_checked('checksum')}"
         with self._reading() as database:
-            for number, text, checksum in self._rows(
-                database, "drives", f"info, {self._if_checked('checksum')}"
-            ):
+            for number, text, checksum in self._rows(database, "drives", columns):
                 if self._checked and checksum != text_checksum(number, text):
                     raise _damaged(f"drive {number + 1}")
                 drives.append(DRIVE_JSON.validate_json(text))

@@ -48,10 +48,8 @@ def compare_on(
     workspace: Workspace, old_name: str, new_name: str, session_names: Sequence[str]
 ) -> tuple[dict[str, OpenLoopScore], dict[str, OpenLoopScore], Verdict]:
     models = [workspace.model(old_name), workspace.model(new_name)]
-    sessions, scorers = (
-        open_sessions(workspace, session_names, *models),
-        [_Scorer(workspace, one) for one in models],
-    )
+    sessions = open_sessions(workspace, session_names, *models)
+    scorers = [_Scorer(workspace, model) for model in models]
     old, new, old_errors, new_errors = {}, {}, {}, {}
     for session in sessions:
         name, learned = session.name, [scorer.lineage.learned(session) for scorer in scorers]
@@ -65,11 +63,8 @@ def compare_on(
             )
             title = f"{name} (training frames)"
             old_errors[title], new_errors[title] = before._replace(held_out_rmse=old[name].rmse), after
-    return (
-        old,
-        new,
-        Verdict() if models[0].steers_as(models[1]) else open_loop_verdict(old_errors, new_errors),
-    )
+    verdict = Verdict() if models[0].steers_as(models[1]) else open_loop_verdict(old_errors, new_errors)
+    return old, new, verdict
 
 
 def _scores(scorers: Sequence[_Scorer], learned: Sequence[Mask], session: Session) -> list[OpenLoopScore]:
