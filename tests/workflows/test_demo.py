@@ -14,7 +14,7 @@ SMALL = (
     "drives=20",
     "clips=1",
     "train.updates=700",
-    "retrain.updates=500",
+    "retrain.updates=800",
     "memory.budget=150",
 )
 

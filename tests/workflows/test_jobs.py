@@ -134,11 +134,11 @@ def test_ctrl_c_does_not_wait_for_drives_under_way(tiny_loop, wait_until):
 @pytest.mark.slow
 def test_a_sweep_trains_a_model_for_each_value(tiny_loop, cli):
     result = cli(
-        "retrain", "base", "new", "correction", "memory.budget=20,30", "train.updates=2", "augment=false"
+        "retrain", "base", "new", "correction", "memory.budget=40,50", "train.updates=2", "augment=false"
     )
     assert [(run["swept"], run["model"], run["memory_frames"]) for run in result["runs"]] == [
-        ({"memory.budget": "20"}, "new-20", 20),
-        ({"memory.budget": "30"}, "new-30", 30),
+        ({"memory.budget": "40"}, "new-40", 40),
+        ({"memory.budget": "50"}, "new-50", 50),
     ]
 
 
