@@ -68,7 +68,7 @@ def conclusion(champion: str, measure: str, differences: Sequence[Mapping[str, C
     if not rivals:
         return f"No conclusion: that needs {champion} and another method."
     findings = "; it ".join(f"{standing} {', '.join(methods)}" for standing, methods in rivals.items())
-    advice = " More seeds would show a smaller difference." * ("cannot be told apart from" in rivals)
+    advice = " More seeds may tell them apart." * ("cannot be told apart from" in rivals)
     return f"On {measure}, {champion} {findings}.{advice}"
 
 

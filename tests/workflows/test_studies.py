@@ -126,7 +126,7 @@ def test_the_conclusion_says_only_what_the_intervals_show():
     rows = [{"method": method, "gain": Estimate(0.1, *ends)} for method, ends in intervals.items()]
     assert conclusion("ours", "drives passed", rows, "gain") == (
         "On drives passed, ours is ahead of random; it cannot be told apart from paper, finetune; "
-        "it is behind all. More seeds would show a smaller difference."
+        "it is behind all. More seeds may tell them apart."
     )
 
 
