@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivecl.arrays import Floats, Indices, Mask
-from drivecl.learning.features import Features
+from drivecl.arrays import Indices, Mask
+from drivecl.learning.features import Features, to_unit_length
 
 _MAX_OLD_FRAMES, _MAX_NEW_FRAMES = 1000, 300
 _TURNING = 0.5  # of the steering scale; closer to straight, a label's sign means little
@@ -29,13 +29,13 @@ def disagreements(features: Features, old: Mask, groups: list[Mask]) -> list[Dis
     known = _spread(old, _MAX_OLD_FRAMES)
     known_rows = features(known)
     centre = known_rows.mean(axis=0)
-    known_rows = _directions(known_rows - centre)
+    known_rows = to_unit_length(known_rows - centre)
     among_known = known_rows @ known_rows.T - 2 * np.eye(len(known))
     similar = np.quantile(among_known.max(axis=1), 0.25)
     found = []
     for group in groups:
         new = _spread(group, _MAX_NEW_FRAMES)
-        likeness = _directions(features(new) - centre) @ known_rows.T
+        likeness = to_unit_length(features(new) - centre) @ known_rows.T
         agreement = (turns[new] * turns[known[likeness.argmax(axis=1)]])[likeness.max(axis=1) >= similar]
         found.append(Disagreement(int(np.count_nonzero(agreement)), int((agreement < 0).sum())))
     return found
@@ -44,8 +44,3 @@ def disagreements(features: Features, old: Mask, groups: list[Mask]) -> list[Dis
 def _spread(members: Mask, most: int) -> Indices:
     numbers = np.flatnonzero(members)
     return numbers[np.linspace(0, len(numbers) - 1, min(most, len(numbers)), dtype=int)]
-
-
-def _directions(rows: Floats) -> Floats:
-    directions: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
-    return directions

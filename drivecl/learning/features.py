@@ -42,3 +42,9 @@ class Features(NamedTuple):
             file.writelines(map(np.ndarray.tobytes, rows))
             file.flush()
             return np.memmap(file, np.float32, shape=(len(numbers), FEATURES))
+
+
+def to_unit_length(rows: Floats) -> Floats:
+    """Scale each row in place, and return them."""
+    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+    return rows

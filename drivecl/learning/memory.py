@@ -9,7 +9,7 @@ import numpy as np
 
 from drivecl.arrays import Floats, Indices
 from drivecl.jobs import IN_TURN
-from drivecl.learning.features import Features
+from drivecl.learning.features import Features, to_unit_length
 from drivecl.learning.frames import FrameSet
 from drivecl.selection import select, share_out, steering_bins, tf_idf
 from drivecl.store.records import Kind, SessionInfo
@@ -41,8 +41,7 @@ def _submodular(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
     searches = []
     for members, quota in pool.quotas(budget, "sqrt"):
         candidates = rng.permutation(members)[: max(_MIN_CANDIDATES_PER_BIN, _CANDIDATES_PER_PICK * quota)]
-        rows = pool.features(candidates)
-        rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+        rows = to_unit_length(pool.features(candidates))
         medoids = pool.executor.submit(
             select,
             rows,

@@ -38,9 +38,7 @@ class RetrainSettings(TrainSettings):
 @dataclass
 class MemorySettings:
     method: str | None = None  # None: the parent's, or submodular
-    budget: int | None = (
-        None  # stored images; None: the parent's, or 1% of the centre frames and at least 100
-    )
+    budget: int | None = None  # stored images; None: the parent's, or the default share and floor
     bins: int = 11
 
     def __post_init__(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class Lineage:
         ]
         self.notes = [note for step in self.steps for note in step.sessions]
 
+    @cached_property
     def digests(self) -> Indices:
         """Of the images that were trained on. A lost format 1 session adds only its remembered ones."""
         memory = self._model.memory() if self._has_gaps else None
@@ -43,7 +45,7 @@ class Lineage:
     def learned(self, session: Session) -> Mask:
         """Which of a session's frames were trained on, under any name, or are weather copies of such."""
         index, origins = session.index, {origin for note in self.notes for origin in note.origins}
-        known = np.isin(session.digests, self.digests())
+        known = np.isin(session.digests, self.digests)
         if self._has_gaps and known.any():
             # The remembered frames tell a copy of a lost session, and whether its split is still the same.
             return np.where((known & ~index["train"]).any(), True, index["train"])

@@ -52,7 +52,7 @@ def retrain(
     first_origins, recorded = first.origins, FrameSet([*old, *sessions])
     inherited = inherited_budget(parent.info, config.memory.budget)
     budget = with_room(inherited, recorded, first, floor) if method in SELECTORS else inherited
-    learned = np.concatenate([ancestry.digests(), trained_digests(sessions)])
+    learned = np.concatenate([ancestry.digests, trained_digests(sessions)])
     checkpoint = Checkpoint(workspace.cache, name, parent.info.uid, [one.info for one in sessions], config)
     with workspace.new_model(name) as (folder, scratch):
         warnings = list(_warnings(parent, Features(network, recorded), old, sessions)) if old else []
