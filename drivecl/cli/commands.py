@@ -77,7 +77,7 @@ def record(
 def import_(
     path: Path, session: str, overrides: _Overrides = None, root: _Root = DEFAULT_ROOT, json: _Json = False
 ) -> Result:
-    """Make a session of a Donkeycar tub, or a Udacity or Sully Chen log: its folder, its log or a zip."""
+    """Make a session of tubs, or of tables beside images or video: a folder, a file or an archive."""
     config = compose("import", ImportConfig, overrides)
     from drivecl.store.importing.importer import import_recording
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from drivecl.errors import InputError, require_choice, require_range
 from drivecl.paths import expanded
-from drivecl.store.importing.settings import ImportConfig
+from drivecl.store.importing.settings import FREE_TEXT, ImportConfig
 from drivecl.store.scenario_file import SUFFIXES, read_scenario_file
 from drivecl.world.scenarios import Scenario
 
@@ -88,10 +88,10 @@ def compose(command: str, schema: type[Config], overrides: Sequence[str] | None)
 
 
 def _is_taken_as_typed(override: str, schema: type) -> bool:
-    """Paths and an import's tags. Hydra's grammar rejects many of them, and reads 1.10 as 1.1."""
+    """Paths and an import's free text. Hydra's grammar rejects many of them, and reads 1.10 as 1.1."""
     key, _, value = override.partition("=")
-    is_tag = schema is ImportConfig and key in ("weather", "camera")
-    return key in _PATH_KEYS or (is_tag and value != "null" and value[0] not in "'\"[{")
+    is_text = schema is ImportConfig and key in FREE_TEXT
+    return key in _PATH_KEYS or (is_text and value != "null" and value[0] not in "'\"[{")
 
 
 def _with_scenario_file(overrides: list[str], schema: type) -> tuple[list[str], dict[str, object]]:

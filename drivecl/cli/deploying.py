@@ -11,7 +11,7 @@ import drivecl
 from drivecl.cli.results import Result
 from drivecl.report.subjects import PilotFigures
 from drivecl.report.wording import pilot_sentence
-from drivecl.store.importing.formats import DONKEYCAR
+from drivecl.store.importing.presets import DONKEYCAR
 
 if TYPE_CHECKING:
     from drivecl.workflows.export import Export

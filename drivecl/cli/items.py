@@ -14,6 +14,7 @@ from rich.text import Text
 from drivecl.cli.results import Result, table
 from drivecl.errors import InputError
 from drivecl.report.wording import frames_learned
+from drivecl.store.importing.presets import UNKNOWN_UNIT
 from drivecl.store.model import Model
 from drivecl.store.session import Session
 from drivecl.store.workspace import Workspace
@@ -47,11 +48,13 @@ def session_result(session: Session, *, detailed: bool = False) -> Result:
         "skipped": info.skipped,
         "takeovers": takeovers,
         "events": info.events,
+        "read": info.config.get("read"),
         "steering": {**steering, "unit": info.rig.steering_unit},
     }
     lines = [
         f"{session.name}: {_kind(session)}, {len(labels):,} frames ({json['held_out_frames']:,} held out) "
         f"and {json['side_views']:,} side views, in {len(session.drives)} drive(s)",
+        *_what_was_read(json["read"]),
         *(f"  skipped {count:,}: {reason}" for reason, count in info.skipped.items()),
         *(
             f"  takeover by the {one['by']}, {one['time_s']:.1f} s into drive {one['drive']}"
@@ -62,6 +65,9 @@ def session_result(session: Session, *, detailed: bool = False) -> Result:
         figures = f"mean {labels.mean():.4f}, from {labels.min():.4f} to {labels.max():.4f}"
         lines.append(f"  steering in {info.rig.steering_unit}: {figures}")
     shown: list[RenderableType] = [Text("\n".join(lines))]
+    if info.rig.steering_unit == UNKNOWN_UNIT:
+        advice = "It mixes only with other sessions of unknown unit. To name it, import with steering.unit=."
+        shown.append(Text(f"  {advice}", "yellow"))
     if info.events:
         events = ", ".join(f"{event} ({count})" for event, count in info.events.items())
         advice = (
@@ -76,12 +82,27 @@ def session_result(session: Session, *, detailed: bool = False) -> Result:
         rate = f", {info.hz:.1f} Hz" if info.hz else ""
         listed = ", ".join(f"{weather} ({count:,})" for weather, count in weathers.items())
         shown.append(Text(f"  {info.rig}{rate}\n  frames by weather: {listed}"))
+        if len(set(logs := [drive.log for drive in session.drives])) > 1:
+            firsts = (f"  from drive {logs.index(log) + 1}: {log}" for log in dict.fromkeys(logs))
+            shown.append(Text("\n".join(firsts)))
         reach = np.abs(labels).max() or 1.0
         counts, edges = np.histogram(labels, _HISTOGRAM_BINS, (-reach, reach))
         json["histogram"] = {"edges": edges.tolist(), "frames": counts.tolist()}
         titles = [f"{low:+.3f} to {high:+.3f}" for low, high in pairwise(edges)]
         shown.append(_histogram(titles, counts.tolist(), "frames"))
     return Result(json, shown)
+
+
+def _what_was_read(read: dict[str, Any] | None) -> list[str]:
+    """An import's choices, for its user to check."""
+    if not read:
+        return []
+    logs = (
+        read["logs"][0]
+        if len(read["logs"]) == 1
+        else f"{len(read['logs']):,} logs, the first {read['logs'][0]}"
+    )
+    return [f"  from {logs}", *(f"    {role}: {found}" for role, found in read["columns"].items())]
 
 
 def model_result(model: Model, *, detailed: bool = False) -> Result:

@@ -31,11 +31,12 @@ def resized(planes: Tensor, size_px: tuple[int, int]) -> Tensor:
 
 
 def fit_to_input(frames: Tensor, rig: Rig) -> Tensor:
-    """Crop and resize raw frames, (n, height, width, 3) uint8, to PilotNet's 66 x 200.
+    """Crop and resize frames, (n, height, width, 3) uint8 at any scale, to PilotNet's 66 x 200.
 
     Resized frames are floats: another runtime would round their halves differently.
     """
-    frames = frames[:, rig.crop_top_px : rig.height_px - rig.crop_bottom_px]
+    scale = frames.shape[1] / rig.height_px
+    frames = frames[:, round(scale * rig.crop_top_px) : round(scale * (rig.height_px - rig.crop_bottom_px))]
     if frames.shape[1:3] == INPUT_SIZE_PX:
         return frames
     return resized(frames.permute(0, 3, 1, 2).float(), INPUT_SIZE_PX).permute(0, 2, 3, 1)

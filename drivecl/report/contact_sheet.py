@@ -48,6 +48,6 @@ def _caption(session: Session, frame: Frame, takeover: bool) -> str:
     steering = f"{(frame.label or 0) * degrees:+z.1f}\N{DEGREE SIGN}" if degrees else f"{frame.label:+.3f}"
     weather = "".join((drive.weather or "").splitlines())[:_MAX_WEATHER_LETTERS]
     note = "takeover" if takeover else "generated" * drive.generated
-    return "  ".join(
-        filter(None, [f"drive {frame.drive + 1}, {frame.time_s:.1f} s", weather, steering, note])
-    )
+    record = "" if frame.record is None else f"record {frame.record}"
+    moment = f"drive {frame.drive + 1}, {frame.time_s:.1f} s"
+    return "  ".join(filter(None, [moment, record, weather, steering, note]))

@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 
 from drivecl.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 UNCHECKED_FORMAT = 1
 IF_DAMAGED = "Restore it from a copy, or remove it."
 

@@ -17,5 +17,10 @@ def encode(frame: Pixels) -> bytes:
     return buffer.getvalue()
 
 
-def decode(encoded: bytes) -> Pixels:
-    return np.asarray(Image.open(io.BytesIO(encoded), formats=FORMATS).convert("RGB"))
+def decode(encoded: bytes, size_px: tuple[int, int] | None = None) -> Pixels:
+    """`size_px` is the width and height to shrink it to."""
+    image = Image.open(io.BytesIO(encoded), formats=FORMATS)
+    if size_px is None or size_px == image.size:
+        return np.asarray(image.convert("RGB"))
+    image.draft(None, size_px)  # a JPEG decodes at a half, a quarter or an eighth of its size much faster
+    return np.asarray(image.convert("RGB").resize(size_px, Image.Resampling.HAMMING))

@@ -1,5 +1,6 @@
 """What a session says about itself, its drives and its frames."""
 
+import math
 import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -36,6 +37,9 @@ _SPLIT_PERIOD_S = 19.0
 _HELD_OUT_S = (3.0, 5.0)
 GAP_S = 0.5
 
+_ENOUGH_COLUMNS_PX, _ENOUGH_ROWS_PX = 320, 66
+_MAX_WORKING_SIDE_PX = 1024
+
 
 def split_at(session_time_s: float) -> Split:
     """Hold out one block per period, with gaps, since neighbouring frames are near-duplicates."""
@@ -56,6 +60,19 @@ class Rig:
     crop_bottom_px: int
     steering_unit: str
     degrees_per_unit: float | None  # at the road wheel; None where the source is uncalibrated
+
+    @property
+    def working_size_px(self) -> tuple[int, int]:
+        """The width and height at which frames are decoded: a large picture is shrunk by a whole factor.
+
+        A network sees far fewer pixels than that, and a batch of 4K frames would take gigabytes.
+        """
+        kept_px = self.height_px - self.crop_top_px - self.crop_bottom_px
+        factor = max(
+            min(self.width_px // _ENOUGH_COLUMNS_PX, kept_px // _ENOUGH_ROWS_PX),
+            math.ceil(max(self.width_px, self.height_px) / _MAX_WORKING_SIDE_PX),
+        )
+        return math.ceil(self.width_px / factor), math.ceil(self.height_px / factor)
 
     def __str__(self) -> str:
         picture, crop = f"{self.width_px}x{self.height_px}", (self.crop_top_px, self.crop_bottom_px)
@@ -84,6 +101,7 @@ class DriveInfo:
     simulator: str | None = None
     plan: DrivePlan | None = None
     generated: bool = False
+    log: str | None = None  # the tub or table that it was imported from
 
 
 class Frame(NamedTuple):
@@ -100,6 +118,9 @@ class Frame(NamedTuple):
     y_m: float | None = None
     heading_rad: float | None = None
     erased: bool = False
+    throttle: float | None = None  # on its source's own scale
+    unscaled_speed: float | None = None  # in place of speed_mps, where the source names no unit
+    record: int | None = None  # its number in the log that it was imported from
 
     @property
     def pose(self) -> Pose | None:

@@ -7,8 +7,6 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-_FRAME_NUMBERS = struct.Struct("<qq10d")
-
 
 def image_digest(encoded: bytes) -> int:
     """64 bits of SHA-256. It is an image's checksum, and also what a frame is known by in any session."""
@@ -28,4 +26,4 @@ def frame_checksum(position: int, frame: Sequence[Any], digest: int) -> int:
         for value in (drive, time_s, label, source, applied, *rest)
     ]
     words = f"{split}\0{view}\0{driver}".encode()
-    return zlib.crc32(_FRAME_NUMBERS.pack(position, digest, *numbers) + words)
+    return zlib.crc32(struct.pack(f"<qq{len(numbers)}d", position, digest, *numbers) + words)

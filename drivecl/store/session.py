@@ -24,6 +24,7 @@ from drivecl.store.row_checksums import frame_checksum, image_digest, text_check
 BUSY_TIMEOUT_S = 60  # while another process commits, or reads a long index
 FRAME_COLUMNS = ", ".join(Frame._fields)
 
+_COLUMNS_BEFORE_FORMAT_3 = FRAME_COLUMNS.partition(", throttle")[0]
 _INDEX = np.dtype(
     [
         ("drive", "i4"),
@@ -59,6 +60,7 @@ class Session:
             if path.stat().st_size < pages * page_bytes:
                 raise sqlite3.DatabaseError("it is cut short")
             self._checked = version != UNCHECKED_FORMAT
+            self._stored_columns = FRAME_COLUMNS if version >= 3 else _COLUMNS_BEFORE_FORMAT_3
             text, drives, frames, checksum = database.execute(
                 f"SELECT info, {self._if_checked('drives', 'frames', 'checksum')} FROM session"
             ).fetchone()
@@ -82,6 +84,7 @@ class Session:
     def index(self) -> NDArray[Any]:
         """A row per frame. Its label is NaN if it has none or was erased."""
         train, held_out = Split.TRAIN.value, Split.HELD_OUT.value
+        frames = self._frame_rows()
         rows = (
             (
                 drive,
@@ -92,7 +95,7 @@ class Session:
                 split == held_out,
                 digest,
             )
-            for (drive, time_s, label, split, view, _, _, _, _, _, _, _, erased), digest in self._frame_rows()
+            for (drive, time_s, label, split, view, _, _, _, _, _, _, _, erased, *_), digest in frames
         )
         return np.fromiter(rows, _INDEX)
 
@@ -161,14 +164,15 @@ class Session:
         return np.stack([self.decoded(encoded) for _, encoded in self.read(positions)])
 
     def decoded(self, encoded: bytes) -> Pixels:
+        """The frame at its rig's working size."""
         try:
-            return decode(encoded)
+            return decode(encoded, self.info.rig.working_size_px)
         except (OSError, SyntaxError) as error:
             raise InputError(f"An image in the session {self.path} is damaged. {IF_DAMAGED}") from error
 
     @property
     def _frame_columns(self) -> str:
-        return f"{FRAME_COLUMNS}, {self._if_checked('image_digest', 'checksum')}"
+        return f"{self._stored_columns}, {self._if_checked('image_digest', 'checksum')}"
 
     def _if_checked(self, *columns: str) -> str:
         """The columns that format 2 added, or zeros in their place."""

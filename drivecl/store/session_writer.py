@@ -25,6 +25,7 @@ CREATE TABLE frames (
     id INTEGER PRIMARY KEY, drive INTEGER NOT NULL REFERENCES drives, time_s REAL NOT NULL, label REAL,
     split TEXT NOT NULL, view TEXT NOT NULL, source INTEGER, applied REAL, driver TEXT, speed_mps REAL,
     x_m REAL, y_m REAL, heading_rad REAL, erased INTEGER NOT NULL,
+    throttle REAL, unscaled_speed REAL, record INTEGER,
     image_digest INTEGER NOT NULL, checksum INTEGER NOT NULL
 );
 CREATE TABLE images (id INTEGER PRIMARY KEY REFERENCES frames, encoded BLOB NOT NULL);

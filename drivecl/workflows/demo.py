@@ -11,13 +11,13 @@ from drivecl.report.clips import clip_frames, gif
 from drivecl.report.page import driving_report
 from drivecl.report.subjects import Comparison, Recipe
 from drivecl.sim.builtin import BuiltinSimulator
+from drivecl.sim.camera import Camera
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.capture import capture
 from drivecl.workflows.evaluate import compare
 from drivecl.workflows.fidelity import measure_fidelity
 from drivecl.workflows.record import record
 from drivecl.workflows.retrain import retrain
-from drivecl.workflows.rigs import camera_of
 from drivecl.workflows.settings import DemoConfig
 from drivecl.workflows.train import train
 from drivecl.workflows.translator import translator_for
@@ -54,7 +54,7 @@ def demo(workspace: Workspace, config: DemoConfig, command: str, executor: Execu
     translator, (source,) = translator_for(workspace, base, config.cyclegan), correction.weathers
     fidelities = [
         measure_fidelity(
-            BuiltinSimulator(camera_of(base)),
+            BuiltinSimulator(Camera(*base.info.rig.working_size_px)),
             correction,
             weather,
             translator.between(correction, source, weather),

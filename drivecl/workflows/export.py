@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from drivecl.arrays import Pixels
@@ -66,6 +67,8 @@ def export(workspace: Workspace, name: str, path: Path) -> Export:
 
 
 def _recorded_frames(workspace: Workspace, model: Model) -> Iterator[Pixels]:
+    """At the camera's own size, which is what the exported model takes."""
     for session in filter(None, [model.memory(), *map(workspace.find, model.info.sessions)]):
         for position in np.unique(np.linspace(0, len(session.index) - 1, _FRAMES_PER_SESSION, dtype=int)):
-            yield session.images([position])
+            frame, rig = session.images([position])[0], model.info.rig
+            yield np.asarray(cv2.resize(frame, (rig.width_px, rig.height_px)), np.uint8)[None]

@@ -21,7 +21,7 @@ from drivecl.report.wording import pilot_sentence
 from drivecl.sim import udacity
 from drivecl.sim.udacity import Signal, Telemetry
 from drivecl.store.images import FORMATS, decode
-from drivecl.store.importing.formats import UDACITY
+from drivecl.store.importing.presets import UDACITY
 from drivecl.store.workspace import Workspace
 from drivecl.workflows.pilot_drive import CruiseControl, PilotLog
 from drivecl.workflows.settings import PilotConfig

@@ -4,6 +4,7 @@ import pytest
 
 from drivecl.cli.config import _defaults, compose
 from drivecl.errors import InputError
+from drivecl.store.importing.settings import FREE_TEXT as IMPORTS_FREE_TEXT
 from drivecl.store.importing.settings import ImportConfig
 from drivecl.workflows import settings
 from drivecl.workflows.studies.catalogue import STUDIES
@@ -24,6 +25,7 @@ SCHEMAS = {
 }
 HOSTILE = "../x", "a=b", "<script>", "${oc.env:HOME}", "=1+1"
 FREE_TEXT = ("sim.executable", "data.root", "protocol.backbone", "host")
+MAY_BE_NEGATIVE = ("steering.centre", "video.offset_s")
 # What a setting needs beside it, so that its own check is the one that refuses.
 BESIDE = {"human": "driver=human", "sim": "sim=unity", "scenario": "scenario=normal"}
 WITH_NAMES = (
@@ -57,7 +59,7 @@ def each_setting():
     seen = {}
     for command, schema in SCHEMAS.items():
         for key, default in _defaults(schema).items():
-            if key not in FREE_TEXT and (command, key) not in (("import", "weather"), ("import", "camera")):
+            if key not in FREE_TEXT and not (command == "import" and key in IMPORTS_FREE_TEXT):
                 seen.setdefault((key, repr(default)), (command, key))
     return seen.values()
 
@@ -67,6 +69,8 @@ def each_setting():
 def test_a_setting_refuses_what_it_cannot_mean_and_says_which(command, key):
     beside = [BESIDE[group]] if (group := key.rpartition(".")[0]) in BESIDE else []
     for value in ("", "-1", "9" * 20, "9" * 5000, "nan", "inf", "wrong", *HOSTILE):
+        if value == "-1" and key in MAY_BE_NEGATIVE:
+            continue
         with pytest.raises(InputError) as refusal:
             compose(command, SCHEMAS[command], [*beside, f"{key}={value}"])
         assert key.rpartition(".")[2] in str(refusal.value)

@@ -104,19 +104,19 @@ def test_a_newer_format_is_refused_by_name_and_left_alone(stored, cli, file, ite
         with closing(sqlite3.connect(path)) as database:
             database.execute("PRAGMA user_version = 3")
     elif path.suffix == ".json":
-        path.write_text(json.dumps({"format_version": 3}))
+        path.write_text(json.dumps({"format_version": 4}))
     else:
-        path.write_bytes(save(load(path.read_bytes()), {"format_version": "3"}))
+        path.write_bytes(save(load(path.read_bytes()), {"format_version": "4"}))
     newer, error = path.read_bytes(), cli(*command, status=2)["error"]
     assert item in error
-    assert "has format version 3, but this drivecl reads up to 2" in error
+    assert "has format version 4, but this drivecl reads up to 3" in error
     assert path.read_bytes() == newer
 
 
 def test_a_newer_cyclegan_is_refused_and_not_trained_over(stored, cli):
     (path,) = stored.generators.iterdir()
-    path.write_bytes(newer := save(load(path.read_bytes()), {"format_version": "3"}))
-    assert f"{path.name} has format version 3" in cli(*RETRAIN, status=2)["error"]
+    path.write_bytes(newer := save(load(path.read_bytes()), {"format_version": "4"}))
+    assert f"{path.name} has format version 4" in cli(*RETRAIN, status=2)["error"]
     assert path.read_bytes() == newer
 
 

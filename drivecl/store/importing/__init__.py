@@ -1,1 +1,1 @@
-"""Recordings of other cars and simulators become sessions. Each format only has to yield rows."""
+"""Recordings of other cars and simulators become sessions. Each format only has to give a `rows.Log`."""

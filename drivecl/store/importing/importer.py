@@ -1,21 +1,32 @@
-"""`import`: from a recording's rows to a session's drives and frames."""
+"""`import`: from a recording's logs to a session's drives and frames."""
 
 import math
+import posixpath
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from drivecl.errors import InputError
 from drivecl.paths import printable
-from drivecl.progress import track
-from drivecl.store.importing.folders import Folder
-from drivecl.store.importing.formats import DONKEYCAR, Format, opened_recording
-from drivecl.store.importing.pictures import row_images, usual_size_px
-from drivecl.store.importing.rows import NEW_DRIVE_GAP_S, Row, SortedRows, rate_hz, step_s
+from drivecl.progress import notice, progress_bar
+from drivecl.store.importing.cuts import Cuts
+from drivecl.store.importing.finding import Recording, opened_recording
+from drivecl.store.importing.motion import MotionFilter
+from drivecl.store.importing.pace import Pace
+from drivecl.store.importing.presets import UNKNOWN_UNIT
+from drivecl.store.importing.rows import Log, Row, Shot
 from drivecl.store.importing.settings import ImportConfig
+from drivecl.store.importing.sorting import SortedRows
+from drivecl.store.importing.steering import (
+    require_near,
+    require_one_scale,
+    require_zero_for_straight,
+    steering_of,
+)
 from drivecl.store.records import DriveInfo, Frame, Kind, Rig, SessionInfo, Split, split_at
 from drivecl.store.session import Session
 from drivecl.store.session_writer import SessionWriter
@@ -28,48 +39,89 @@ _NEVER_HELD_OUT_AFTER_TAKEOVER_S = 5.0
 _SIDE_SIGNS = {"left": 1, "right": -1}
 
 
-class _Moment(NamedTuple):
-    row: Row
-    drive: int
-    drive_s: float
-    split: Split
+class _Source(NamedTuple):
+    """A log that has rows, and what they show."""
+
+    log: Log
+    name: str
+    pace: Pace
+    sample: list[Row]
+    rig: Rig
 
 
 def import_recording(workspace: Workspace, path: Path, name: str, config: ImportConfig) -> Session:
     workspace.require_free(name)
     skipped: Counter[str] = Counter()
     with (
-        opened_recording(path) as recording,
         workspace.staging.folder(f"{name[:50]}.rows", wait=True) as scratch,
-        # A car without a battery for its clock jumps in time, so a tub keeps its records' order.
-        closing(SortedRows(scratch / "rows", by_time=recording.format != DONKEYCAR)) as rows,
+        opened_recording(path, scratch, config) as recording,
+        closing(SortedRows(scratch / "rows")) as rows,
     ):
-        rows.extend(recording.rows(skipped, config.accept_lost_deletions), skipped)
-        if not rows.count:
-            raise InputError(
-                f"{recording.log} has no row of an image and its steering{_reasons(skipped)}. "
-                "Expected a Udacity or Sully Chen log, saved as UTF-8, or a Donkeycar tub."
-            )
-        images, kind = recording.images(), Kind.CORRECTION if config.correction else Kind.IMPORT
-        rig = _rig(recording.format, *usual_size_px(images, rows), config)
-        info = SessionInfo(kind, rig, rate_hz(rows), {"source": printable(path.name), **asdict(config)})
-        with workspace.new_session(name, info) as writer:
+        for log in recording.logs:
+            rows.add(log, skipped)
+        sources = _sources(path, recording, rows, skipped, config)
+        _require_alike(sources, config)
+        cuts = Cuts(config.only, config.cut, [source.name for source in sources])
+        for source in sources:
+            cuts.require_rows(source.name, rows.of(source.log), source.pace)
+        with (
+            workspace.new_session(name, _info(path, recording, sources, config)) as writer,
+            progress_bar(f"importing {name}", sum(rows.count(source.log) for source in sources)) as advance,
+        ):
             writer.skipped = skipped
-            moments = _moments(rows, recording.format.nominal_row_s, config.correction)
-            if not _write(writer, track(moments, f"importing {name}", rows.count), images, config):
-                raise InputError(f"{path} has no frame that a person steered{_reasons(skipped)}.")
+            drives = _Drives(writer, config)
+            for source in sources:
+                chosen = cuts.kept(source.name, _counted(rows.of(source.log), advance), source.pace, skipped)
+                shots = source.log.footage.shots(
+                    _with_usable_views(chosen, source, config), source.rig, skipped
+                )
+                reasons = [reason.replace("_", " ") for reason in config.leave_out]
+                drives.add(
+                    source, MotionFilter(source.sample, source.pace.row_s).kept(shots, reasons, skipped)
+                )
+            if not drives.labelled:
+                advice = " To keep those, give leave_out=none." if skipped.keys() & reasons else ""
+                raise InputError(f"{path} has no frame to learn from{_reasons(skipped)}.{advice}")
+    for table, reason in recording.passed_over.items():
+        notice(f"Passed over {printable(table)}. {printable(reason)}", style="yellow")
     return workspace.session(name)
+
+
+def _sources(
+    path: Path, recording: Recording, rows: SortedRows, skipped: Counter[str], config: ImportConfig
+) -> list[_Source]:
+    logs, sources = [log for log in recording.logs if rows.count(log)], []
+    if not logs:
+        if set(+skipped) == {"deleted record"}:
+            raise InputError(f"All {skipped.total():,} records in {path} are deleted, so nothing is left.")
+        details = next(filter(None, (log.why_no_rows() for log in recording.logs)), "")
+        raise InputError(
+            f"{path} has no record of an image and its steering{_reasons(skipped)}. {details}".strip()
+        )
+    for log in logs:
+        sample = rows.sample(log)
+        if size_px := log.footage.size_px(chain(sample, rows.of(log))):
+            name = printable(posixpath.relpath(log.path or ".", recording.home or "."))
+            pace = Pace(rows.of(log), log.preset.nominal_row_s, config.hz)
+            rig = _rig(log, *size_px, config)
+            sources.append(_Source(log, printable(path.name) if name == "." else name, pace, sample, rig))
+        else:
+            skipped["missing image"] += rows.count(log)
+    if not sources:
+        example = next(rows.of(logs[0])).images["centre"].lstrip("\0")
+        raise InputError(f"None of the images in {path}, such as {example}, is there and can be read.")
+    return sources
 
 
 def _reasons(skipped: Counter[str]) -> str:
     return "".join(f"; {reason}: {count:,}" for reason, count in skipped.items())
 
 
-def _rig(source: Format, width_px: int, height_px: int, config: ImportConfig) -> Rig:
+def _rig(log: Log, width_px: int, height_px: int, config: ImportConfig) -> Rig:
     top_px, bottom_px = (
         round(share * height_px) if given_px is None else given_px
         for share, given_px in zip(
-            source.crop_shares, (config.crop.top_px, config.crop.bottom_px), strict=True
+            log.preset.crop_shares, (config.crop.top_px, config.crop.bottom_px), strict=True
         )
     )
     if height_px - top_px - bottom_px < _MIN_ROWS_PX:
@@ -77,51 +129,114 @@ def _rig(source: Format, width_px: int, height_px: int, config: ImportConfig) ->
             f"crop.top_px={top_px} and crop.bottom_px={bottom_px} leave fewer than {_MIN_ROWS_PX} "
             f"of the images' {height_px} rows."
         )
-    camera = config.camera or source.name
-    return Rig(camera, width_px, height_px, top_px, bottom_px, source.steering_unit, degrees_per_unit=None)
+    camera, unit = config.camera or log.preset.camera, config.steering.unit or log.preset.steering_unit
+    return Rig(camera, width_px, height_px, top_px, bottom_px, unit, degrees_per_unit=None)
 
 
-def _moments(rows: Iterable[Row], nominal_row_s: float, correction: bool) -> Iterator[_Moment]:
-    before, drive, drive_s, session_s, takeover_s = None, -1, 0.0, 0.0, -math.inf
-    for row in rows:
-        passed_s = step_s(before, row, nominal_row_s) if before and before.run == row.run else -1.0
-        unbroken = 0 <= passed_s <= NEW_DRIVE_GAP_S
-        session_s += passed_s if unbroken else nominal_row_s
-        # A tub records only under throttle, so a pause can lie between the autopilot and the takeover.
-        if takeover := passed_s >= 0 and before and before.autopilot and not row.autopilot:
-            takeover_s = session_s
-        drive, drive_s = (drive, drive_s + passed_s) if unbroken or takeover else (drive + 1, 0.0)
-        precious = correction or session_s - takeover_s < _NEVER_HELD_OUT_AFTER_TAKEOVER_S
-        yield _Moment(row, drive, drive_s, Split.TRAIN if precious else split_at(session_s))
-        before = row
-
-
-def _write(writer: SessionWriter, moments: Iterable[_Moment], images: Folder, config: ImportConfig) -> int:
-    """Returns the number of labelled centre frames."""
-    size_px, labelled = (writer.info.rig.width_px, writer.info.rig.height_px), 0
-    last_drive = drive = -1
-    for row, moment_drive, drive_s, split in moments:
-        source = writer.frame_count
-        for view, encoded in row_images(images, row, size_px, writer.skipped):
-            if moment_drive != last_drive:
-                last_drive, drive = moment_drive, writer.add_drive(DriveInfo(writer.info.uid, config.weather))
-            label = None if row.autopilot else row.steering
-            if label is None:
-                writer.skipped[AUTOPILOT_WAS_STEERING] += 1
-            elif view == "centre":
-                labelled += 1
-            else:
-                label = max(-1.0, min(1.0, label + _SIDE_SIGNS[view] * config.side_correction))
-            frame = Frame(
-                drive,
-                drive_s,
-                label,
-                split,
-                view,
-                source=None if view == "centre" else source,
-                applied=row.steering,
-                driver="model" if row.autopilot else "human",
-                speed_mps=row.speed_mps,
+def _require_alike(sources: Sequence[_Source], config: ImportConfig) -> None:
+    """One session has one camera, and one scale of steering with zero for straight."""
+    first, steering = sources[0], {source.name: steering_of(source.sample) for source in sources}
+    for source in sources:
+        if source.rig != first.rig:
+            raise InputError(
+                f"{first.name} ({first.rig}) and {source.name} ({source.rig}) cannot be one session. "
+                "Import them one at a time."
             )
-            writer.add_frame(frame, encoded)
-    return labelled
+        if config.steering.centre is None:
+            require_zero_for_straight(source.name, steering[source.name], bool(source.log.preset.limits))
+        else:
+            require_near(source.name, steering[source.name], config.steering.centre)
+    if first.rig.steering_unit == UNKNOWN_UNIT:
+        require_one_scale({log: values - (config.steering.centre or 0) for log, values in steering.items()})
+
+
+def _info(path: Path, recording: Recording, sources: Sequence[_Source], config: ImportConfig) -> SessionInfo:
+    rates_hz = sorted(source.pace.hz for source in sources if source.pace.hz)
+    read = {
+        "logs": [source.name for source in sources],
+        "columns": {role: printable(found) for role, found in sources[0].log.columns.items()},
+        "passed_over": list(map(printable, recording.passed_over)),
+    }
+    return SessionInfo(
+        Kind.CORRECTION if config.correction else Kind.IMPORT,
+        sources[0].rig,
+        rates_hz[len(rates_hz) // 2] if rates_hz else None,
+        {"source": printable(path.name), "read": read, **asdict(config)},
+    )
+
+
+def _counted(rows: Iterable[Row], advance: Callable[[float], None]) -> Iterator[Row]:
+    for row in rows:
+        yield row
+        advance(1)
+
+
+def _side_correction(source: _Source, config: ImportConfig) -> float | None:
+    return source.log.preset.side_correction if config.side_correction is None else config.side_correction
+
+
+def _with_usable_views(rows: Iterable[Row], source: _Source, config: ImportConfig) -> Iterable[Row]:
+    """A side camera's frames have a label only where it is known how much to steer back."""
+    if _side_correction(source, config) is not None:
+        return rows
+    return (row._replace(images={"centre": row.images["centre"]}) for row in rows)
+
+
+class _Drives:
+    """Writes frames, and begins a new drive with each log, restart and pause."""
+
+    def __init__(self, writer: SessionWriter, config: ImportConfig) -> None:
+        self._writer, self._config = writer, config
+        self._session_s, self.labelled = 0.0, 0
+
+    def add(self, source: _Source, shots: Iterable[Shot]) -> None:
+        before, drive, drive_s, takeover_s, pace = None, -1, 0.0, -math.inf, source.pace
+        for shot in shots:
+            row = shot.row
+            passed_s = pace.step_s(before, row) if before and before.run == row.run else -1.0
+            unbroken = 0 <= passed_s <= pace.pause_s
+            self._session_s += passed_s if unbroken else pace.row_s
+            # A tub records only under throttle, so a pause can lie between the autopilot and the takeover.
+            if takeover := passed_s >= 0 and before and before.autopilot and not row.autopilot:
+                takeover_s = self._session_s
+            if unbroken or takeover:
+                drive_s += passed_s
+            else:
+                info = DriveInfo(self._writer.info.uid, self._config.weather, log=source.name)
+                drive, drive_s = self._writer.add_drive(info), 0.0
+            precious = (
+                self._config.correction or self._session_s - takeover_s < _NEVER_HELD_OUT_AFTER_TAKEOVER_S
+            )
+            self._write(
+                source,
+                shot,
+                Frame(drive, drive_s, None, Split.TRAIN if precious else split_at(self._session_s)),
+            )
+            before = row
+
+    def _write(self, source: _Source, shot: Shot, moment: Frame) -> None:
+        row, writer, settings = shot.row, self._writer, self._config.steering
+        steering = row.steering
+        if steering is not None:
+            steering = (steering - (settings.centre or 0)) * (1 if settings.positive == "right" else -1)
+        centre = moment._replace(
+            label=None if row.autopilot else steering,
+            applied=steering,
+            driver="model" if row.autopilot else "human",
+            speed_mps=row.speed_mps,
+            throttle=row.throttle,
+            unscaled_speed=row.unscaled_speed,
+            record=row.number,
+        )
+        position = writer.add_frame(centre, shot.encoded["centre"])
+        if centre.label is None:
+            writer.skipped[AUTOPILOT_WAS_STEERING] += 1
+            return
+        self.labelled += 1
+        low, high = source.log.preset.limits.get("steering", (-math.inf, math.inf))
+        for view, sign in _SIDE_SIGNS.items():
+            if view in shot.encoded:
+                label = max(
+                    low, min(high, centre.label + sign * (_side_correction(source, self._config) or 0))
+                )
+                writer.add_frame(centre._replace(label=label, view=view, source=position), shot.encoded[view])

@@ -1,74 +1,64 @@
-"""What every format yields, and the table on disk that sorts any number of them."""
+"""What every format gives the importer."""
 
-import json
-import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import datetime
-from itertools import pairwise
-from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-import numpy as np
+from drivecl.arrays import Pixels
+from drivecl.store.importing.presets import Preset
+from drivecl.store.records import Rig
 
-NEW_DRIVE_GAP_S = 1.0
+MISSING_IMAGE, UNREADABLE_IMAGE = "missing image", "unreadable image"
 
 
 class Row(NamedTuple):
-    number: int  # its place in the recording; a deleted record leaves a gap
-    images: dict[str, str]  # file name by view
+    number: int  # its place in the log; a deleted record leaves a gap
+    images: dict[str, str]  # by view, each as its log's `Footage` knows it
     steering: float | None  # as applied
     time_s: float | None = None  # on any clock
+    throttle: float | None = None
     speed_mps: float | None = None
+    unscaled_speed: float | None = None
+    braking: bool = False
+    reverse_gear: bool = False
     autopilot: bool = False
     run: str | None = None  # changes when the car's program is started again
 
-
-def clock_s(moment: datetime) -> float:
-    """Logs name no time zone, and the importing machine's must not matter."""
-    return (moment.replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds()
-
-
-class SortedRows:
-    """In time order if `by_time` and every row has a time, and else by number. Close it after use."""
-
-    def __init__(self, path: Path, by_time: bool) -> None:
-        self._database, self._by_time, self.count = sqlite3.connect(path), by_time, 0
-        self._database.executescript(
-            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-            "CREATE TABLE rows (image BLOB UNIQUE, number INTEGER, time_s REAL, row TEXT);"
-            "CREATE INDEX by_number ON rows (number); CREATE INDEX by_time ON rows (time_s);"
-        )
-
-    def extend(self, rows: Iterable[Row], skipped: Counter[str]) -> None:
-        for row in rows:
-            values = json.dumps(row.images["centre"]), row.number, row.time_s, json.dumps(row)
-            if self._database.execute("INSERT OR IGNORE INTO rows VALUES (?, ?, ?, ?)", values).rowcount:
-                self.count += 1
-                self._by_time &= row.time_s is not None
-            else:
-                skipped["duplicate row"] += 1
-
-    def __iter__(self) -> Iterator[Row]:
-        order = "time_s" if self._by_time else "number"
-        for (text,) in self._database.execute(f"SELECT row FROM rows ORDER BY {order}, rowid"):
-            yield Row(*json.loads(text))
-
-    def close(self) -> None:
-        self._database.close()
+    @property
+    def speed(self) -> float | None:
+        """In whichever unit its log has."""
+        return self.unscaled_speed if self.speed_mps is None else self.speed_mps
 
 
-def step_s(before: Row, row: Row, nominal_row_s: float) -> float:
-    if before.time_s is None or row.time_s is None:
-        return (row.number - before.number) * nominal_row_s
-    return round(row.time_s - before.time_s, 3)
+class Shot(NamedTuple):
+    """A row with its pictures."""
+
+    row: Row
+    encoded: dict[str, bytes]  # by view, the centre first
+    thumbnail: Pixels  # of the centre view, in grey
 
 
-def rate_hz(rows: Iterable[Row]) -> float | None:
-    """From the median time between rows of one drive."""
-    times_s = (row.time_s for row in rows if row.time_s is not None)
-    steps_s = (round(later - earlier, 3) for earlier, later in pairwise(times_s))
-    counts = Counter(step for step in steps_s if 0 < step <= NEW_DRIVE_GAP_S)
-    if not counts:
-        return None
-    return 1 / float(np.quantile(list(counts), 0.5, weights=list(counts.values()), method="inverted_cdf"))
+class Footage(Protocol):
+    """Where a log's pictures are: in image files, or in a video."""
+
+    def size_px(self, rows: Iterable[Row]) -> tuple[int, int] | None:
+        """The camera's width and height. None if no row's picture can be read."""
+
+    def shots(self, rows: Iterable[Row], rig: Rig, skipped: Counter[str]) -> Iterator[Shot]:
+        """The rows whose pictures can be read. The others are counted."""
+
+
+class Log(Protocol):
+    """One tub or table."""
+
+    path: str  # in its tree
+    preset: Preset
+    footage: Footage
+    sorts_by_time: bool  # otherwise by the rows' numbers
+    columns: dict[str, str]  # where the steering, the time and so on were found
+
+    def rows(self, skipped: Counter[str]) -> Iterator[Row]:
+        """In the order of writing. A person's row without steering only says that its image is not usable."""
+
+    def why_no_rows(self) -> str:
+        """What was found and what was looked for, if that adds to the counts of what was skipped."""

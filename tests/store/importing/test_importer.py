@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from drivecl.store.importing import folders
+from drivecl.store.importing import archives
 from drivecl.store.importing.importer import import_recording
 from drivecl.store.importing.settings import ImportConfig
 
@@ -27,26 +27,24 @@ from drivecl.store.importing.settings import ImportConfig
 )
 @pytest.mark.slow
 def test_real_recordings(cli, recordings, source, frames, steering):
-    imported = cli("import", recordings / source, "real")
+    imported = cli("import", recordings / source, "real", "leave_out=none")
     assert imported["frames"] == frames
     assert np.allclose([imported["steering"][key] for key in ("mean", "min", "max")], steering, atol=1e-6)
 
 
 def test_bad_sources_are_refused_and_leave_nothing(cli, workspace, make_tub, tmp_path):
     tub = make_tub(name="data/one")
-    make_tub(name="data/two")
     Image.new("L", (5000, 8)).save(tub / "images/5_cam_image_array_.jpg")
     (tmp_path / "torn.zip").write_bytes(b"PK\x03\x04")
     (tmp_path / "endless.csv").write_text("\n" + "0," * 20_000)
     (tmp_path / "alone.csv").write_text(f"{'c' * 300}.jpg,l.jpg,r.jpg,0,0,0,0")
     for source, cause in {
         tmp_path / "absent": "does not exist",
-        tub / "images": "holds no driving_log.csv",
-        tub / "images/0_cam_image_array_.jpg": "has no row",
+        tub / "images": "Its files: 6 .jpg. drivecl looked",
+        tub / "images/0_cam_image_array_.jpg": "is one image",
         tmp_path / "torn.zip": "Cannot read the zip",
         tmp_path / "endless.csv": "line 2: it is longer",
-        tmp_path / "alone.csv": "None of the log's images",
-        tub.parent: "2 logs",
+        tmp_path / "alone.csv": "None of the images",
         tub: "4096 px",
     }.items():
         assert cause in cli("import", source, "drive", status=2)["error"]
@@ -83,7 +81,7 @@ def test_a_zip_may_have_a_root_entry_and_backslashes_but_not_endless_files(
         for path in tub.rglob("*.*"):
             archive.writestr("\\".join(path.relative_to(tmp_path).parts), path.read_bytes())
     assert cli("import", tmp_path / "tub.zip", "laps")["frames"] == 6
-    monkeypatch.setattr(folders, "MAX_ZIP_FILES", 5)
+    monkeypatch.setattr(archives, "MAX_FILES", 5)
     assert "limit of 5 files" in cli("import", tmp_path / "tub.zip", "more", status=2)["error"]
 
 
@@ -98,7 +96,9 @@ def test_memory_does_not_grow_with_the_log(workspace, tmp_path):
     def peak_bytes(rows):
         (tmp_path / "data.txt").write_text("".join(f"{number}.jpg 0.5\n" for number in range(rows)))
         tracemalloc.start()
-        session = import_recording(workspace, tmp_path / "data.txt", f"rows{rows}", ImportConfig())
+        session = import_recording(
+            workspace, tmp_path / "data.txt", f"rows{rows}", ImportConfig(leave_out=[])
+        )
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert session.info.skipped == {"missing image": rows - 20}

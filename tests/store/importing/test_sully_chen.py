@@ -43,7 +43,7 @@ def test_both_formats_and_their_resavings_give_the_same_steering(cli, workspace,
     assert imported["steering"]["unit"] == "steering-wheel degrees"
 
 
-@pytest.mark.parametrize("angle", ["nan", "11.700.000", "1 2", "11700000", "2,01.07.2018"])
+@pytest.mark.parametrize("angle", ["nan", "11.700.000", "11700000", "2,01.07.2018"])
 def test_an_angle_that_cannot_be_trusted_is_named(cli, folder, angle):
     (folder / "data.txt").write_text(f"8.jpg {angle}\n9.jpg 0\n")
-    assert f"data.txt, line 1: {angle!r}" in cli("import", folder, "road", status=2)["error"]
+    assert f"data.txt, line 1: the steering {angle!r}" in cli("import", folder, "road", status=2)["error"]

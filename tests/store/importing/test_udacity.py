@@ -1,11 +1,8 @@
+import re
 import shutil
-from collections import Counter
 
 import pytest
 from PIL import Image
-
-from drivecl.errors import InputError
-from drivecl.store.importing.udacity import read_rows
 
 STEERING = [0, -0.0858, 8.2e-05, 1, -0.5]
 STAMPS = [f"2020_11_22_18_26_{time}" for time in ("19_500", "19_600", "19_700", "29_000", "29_100")]
@@ -86,29 +83,32 @@ def test_what_is_skipped_is_counted_by_reason(cli, recording):
 @pytest.mark.parametrize(
     ("numbers", "cause"),
     [
-        ("0,1,0,0,5", "0.0 or 0.1"),
+        ("0,1,0,0,5", "0 or 0.1"),
         ("12.5,0,0,0", "from -1 to 1"),
         ("nan,0,0,0", "'nan'"),
     ],
     ids=["ambiguous", "degrees", "nan"],
 )
-def test_a_row_that_cannot_be_trusted_is_named(numbers, cause):
-    with pytest.raises(InputError, match=f"log.csv, line 2: .*{cause}"):
-        list(read_rows([log_lines()[0], f"c.jpg,l.jpg,r.jpg,{numbers}"], "log.csv", Counter()))
+def test_a_row_that_cannot_be_trusted_is_named(cli, recording, numbers, cause):
+    (recording / "driving_log.csv").write_text(f"{log_lines()[0]}\nc.jpg,l.jpg,r.jpg,{numbers}")
+    assert re.search(f"driving_log.csv, line 2: .*{cause}", cli("import", recording, "a", status=2)["error"])
 
 
 @pytest.mark.parametrize(
     ("lines", "steering"),
     [
-        (["center,speed,steering", "c.jpg,0.9,-0.25"], [-0.25]),
-        (["steering;speed;center", "-0,25;0,9;c.jpg"], [-0.25]),
-        ([f"{HEADER},notes", "c.jpg,l.jpg,r.jpg,-0.25,1,0,,"], [-0.25]),
-        (["c.jpg,,,-0.25,1,0,30"], [-0.25]),
-        (["c.jpg,l.jpg,r.jpg,,1,0,30,note"], []),
+        (["center,speed,steering", "c.jpg,0.9,-0.25"], -0.25),
+        (["steering;speed;center", "-0,25;0,9;c.jpg"], -0.25),
+        ([f"{HEADER},notes", "c.jpg,l.jpg,r.jpg,-0.25,1,0,,"], -0.25),
+        (["c.jpg,,,-0.25,1,0,30"], -0.25),
+        (["c.jpg,l.jpg,r.jpg,,1,0,30,note"], None),
     ],
 )
-def test_another_column_is_never_taken_for_steering(lines, steering):
-    assert [row.steering for row in read_rows(lines, "log.csv", Counter())] == steering
+def test_another_column_is_never_taken_for_steering(cli, recording, lines, steering):
+    Image.new("RGB", (320, 160)).save(recording / "IMG/c.jpg")
+    (recording / "driving_log.csv").write_text("\n".join(lines))
+    imported = cli("import", recording, "drive", status=0 if steering else 2)
+    assert imported.get("steering", {}).get("mean") == steering
 
 
 def test_a_tab_separated_log_saved_as_txt_is_not_taken_for_sully_chens(cli, recording):
@@ -134,7 +134,7 @@ def test_the_real_log_gives_the_same_frames_however_a_spreadsheet_saved_it(
     cli("import", folder, "clean")
     for name, text in savings.items():
         (folder / f"{name}.csv").write_text(text, encoding="utf-8")
-        assert cli("import", folder / f"{name}.csv", name)["skipped"] == {}
-        assert list(workspace.session(name).read(range(300))) == list(
-            workspace.session("clean").read(range(300))
+        assert cli("import", folder / f"{name}.csv", name)["skipped"] == {"standing still": 13}
+        assert list(workspace.session(name).read(range(261))) == list(
+            workspace.session("clean").read(range(261))
         )

@@ -1,0 +1,1 @@
+"""Read any table of steering, beside images or a video. `log.Table` puts the parts together."""
