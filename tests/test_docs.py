@@ -68,3 +68,32 @@ def test_the_donkeycar_walk_through_runs_up_to_the_real_vehicle_loop(
     assert [record["throttle"] for record in records] == [0.2] * 10 + [0.5] * 10
     driven = cli("import", "driven", "driven")
     assert (driven["frames"], len(driven["takeovers"])) == (10, 1)
+
+
+@pytest.mark.slow
+def test_a_table_of_ones_own_goes_from_import_to_export(cli, workspace, recordings, tmp_path, monkeypatch):
+    """The tables are a real car's tubs, written as the page shows."""
+    monkeypatch.chdir(tmp_path)
+    for folder, source in (("laps", "track_2"), ("corner", "track_2_second_drive")):
+        tub = recordings / "donkey_two_tracks" / source
+        shutil.copytree(tub / "images", f"{folder}/images")
+        records = [json.loads(line) for one in tub.glob("*.catalog") for line in one.read_text().splitlines()]
+        rows = (
+            f"{one['_timestamp_ms'] % 10**7},images/{one['cam/image_array']},"
+            f"{90 + 30 * one['user/angle']},{one['user/throttle']}"
+            for one in sorted(records, key=lambda one: one["_index"])
+        )
+        Path(folder, "log.csv").write_text("\n".join([examples("data.md", "csv")[0].split()[0], *rows]))
+    assert "steering.centre=" in cli("import", "laps", "laps", status=2)["error"]
+    results = {}
+    for line in examples("data.md", "sh")[0].splitlines():
+        _, command, *arguments = line.split()
+        results[command, arguments[0]] = cli(
+            command, *arguments, *["train.updates=300"] * command.endswith("train")
+        )
+    assert results["import", "laps"]["steering"]["mean"] == pytest.approx(30 * 0.048301, abs=1e-4)
+    assert results["import", "corner"]["frames"] == pytest.approx(300, abs=5)
+    before, after = (results["compare", "base"][side]["sessions"] for side in ("before", "after"))
+    assert after["corner"]["rmse"] < before["corner"]["rmse"]
+    assert after["laps"]["rmse"] < 0.8 * np.std(workspace.session("laps").index["label"])
+    assert results["export", "fixed"]["rig"]["steering_unit"] == "servo_degrees"

@@ -49,7 +49,7 @@ def leaves(value, path=""):
         yield path, value
 
 
-@pytest.fixture(params=["format_1", "format_2"])
+@pytest.fixture(params=["format_1", "format_2", "format_3"])
 def folder(request):
     return Path(__file__).with_name(request.param)
 

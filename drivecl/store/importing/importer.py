@@ -1,6 +1,5 @@
 """`import`: from a recording's logs to a session's drives and frames."""
 
-import math
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,11 +13,12 @@ from drivecl.errors import InputError
 from drivecl.paths import printable
 from drivecl.progress import notice, progress_bar
 from drivecl.store.importing.cuts import Cuts
+from drivecl.store.importing.drives import DriveWriter
 from drivecl.store.importing.finding import Recording, opened_recording
-from drivecl.store.importing.motion import MotionFilter
+from drivecl.store.importing.motion import REASONS, MotionFilter
 from drivecl.store.importing.pace import Pace
 from drivecl.store.importing.presets import UNKNOWN_UNIT
-from drivecl.store.importing.rows import Log, Row, Shot
+from drivecl.store.importing.rows import Log, Row
 from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.importing.sorting import SortedRows
 from drivecl.store.importing.steering import (
@@ -27,16 +27,12 @@ from drivecl.store.importing.steering import (
     require_zero_for_straight,
     steering_of,
 )
-from drivecl.store.records import DriveInfo, Frame, Kind, Rig, SessionInfo, Split, split_at
+from drivecl.store.records import Kind, Rig, SessionInfo
 from drivecl.store.session import Session
 from drivecl.store.session_writer import SessionWriter
 from drivecl.store.workspace import Workspace
 
-AUTOPILOT_WAS_STEERING = "the autopilot was steering"
-
 _MIN_ROWS_PX = 8
-_NEVER_HELD_OUT_AFTER_TAKEOVER_S = 5.0
-_SIDE_SIGNS = {"left": 1, "right": -1}
 
 
 class _Source(NamedTuple):
@@ -64,27 +60,33 @@ def import_recording(workspace: Workspace, path: Path, name: str, config: Import
         cuts = Cuts(config.only, config.cut, [source.name for source in sources])
         for source in sources:
             cuts.require_rows(source.name, rows.of(source.log), source.pace)
-        with (
-            workspace.new_session(name, _info(path, recording, sources, config)) as writer,
-            progress_bar(f"importing {name}", sum(rows.count(source.log) for source in sources)) as advance,
-        ):
+        with workspace.new_session(name, _info(path, recording, sources, config)) as writer:
             writer.skipped = skipped
-            drives = _Drives(writer, config)
-            for source in sources:
-                chosen = cuts.kept(source.name, _counted(rows.of(source.log), advance), source.pace, skipped)
-                shots = source.log.footage.shots(
-                    _with_usable_views(chosen, source, config), source.rig, skipped
-                )
-                reasons = [reason.replace("_", " ") for reason in config.leave_out]
-                drives.add(
-                    source, MotionFilter(source.sample, source.pace.row_s).kept(shots, reasons, skipped)
-                )
-            if not drives.labelled:
-                advice = " To keep those, give leave_out=none." if skipped.keys() & reasons else ""
+            if not _write(writer, f"importing {name}", sources, rows, cuts, config):
+                kept_otherwise = skipped.keys() & REASONS.values()
+                advice = " To keep those, give leave_out=none." if kept_otherwise else ""
                 raise InputError(f"{path} has no frame to learn from{_reasons(skipped)}.{advice}")
     for table, reason in recording.passed_over.items():
         notice(f"Passed over {printable(table)}. {printable(reason)}", style="yellow")
     return workspace.session(name)
+
+
+def _write(
+    writer: SessionWriter,
+    title: str,
+    sources: Sequence[_Source],
+    rows: SortedRows,
+    cuts: Cuts,
+    config: ImportConfig,
+) -> int:
+    """Returns the number of labelled centre frames."""
+    drives, skipped = DriveWriter(writer, sources[0].log.preset, config), writer.skipped
+    with progress_bar(title, sum(rows.count(source.log) for source in sources)) as advance:
+        for log, name, pace, sample, rig in sources:
+            chosen = cuts.kept(name, _counted(rows.of(log), advance), pace, skipped)
+            shots = log.footage.shots(drives.with_usable_views(chosen), rig, skipped)
+            drives.add(name, MotionFilter(sample, pace.row_s).kept(shots, config.leave_out, skipped), pace)
+    return drives.labelled_frames
 
 
 def _sources(
@@ -108,7 +110,7 @@ def _sources(
         else:
             skipped["missing image"] += rows.count(log)
     if not sources:
-        example = next(rows.of(logs[0])).images["centre"].lstrip("\0")
+        example = next(rows.of(logs[0])).images["centre"].rpartition("/")[2].strip("\0")
         raise InputError(f"None of the images in {path}, such as {example}, is there and can be read.")
     return sources
 
@@ -169,74 +171,3 @@ def _counted(rows: Iterable[Row], advance: Callable[[float], None]) -> Iterator[
     for row in rows:
         yield row
         advance(1)
-
-
-def _side_correction(source: _Source, config: ImportConfig) -> float | None:
-    return source.log.preset.side_correction if config.side_correction is None else config.side_correction
-
-
-def _with_usable_views(rows: Iterable[Row], source: _Source, config: ImportConfig) -> Iterable[Row]:
-    """A side camera's frames have a label only where it is known how much to steer back."""
-    if _side_correction(source, config) is not None:
-        return rows
-    return (row._replace(images={"centre": row.images["centre"]}) for row in rows)
-
-
-class _Drives:
-    """Writes frames, and begins a new drive with each log, restart and pause."""
-
-    def __init__(self, writer: SessionWriter, config: ImportConfig) -> None:
-        self._writer, self._config = writer, config
-        self._session_s, self.labelled = 0.0, 0
-
-    def add(self, source: _Source, shots: Iterable[Shot]) -> None:
-        before, drive, drive_s, takeover_s, pace = None, -1, 0.0, -math.inf, source.pace
-        for shot in shots:
-            row = shot.row
-            passed_s = pace.step_s(before, row) if before and before.run == row.run else -1.0
-            unbroken = 0 <= passed_s <= pace.pause_s
-            self._session_s += passed_s if unbroken else pace.row_s
-            # A tub records only under throttle, so a pause can lie between the autopilot and the takeover.
-            if takeover := passed_s >= 0 and before and before.autopilot and not row.autopilot:
-                takeover_s = self._session_s
-            if unbroken or takeover:
-                drive_s += passed_s
-            else:
-                info = DriveInfo(self._writer.info.uid, self._config.weather, log=source.name)
-                drive, drive_s = self._writer.add_drive(info), 0.0
-            precious = (
-                self._config.correction or self._session_s - takeover_s < _NEVER_HELD_OUT_AFTER_TAKEOVER_S
-            )
-            self._write(
-                source,
-                shot,
-                Frame(drive, drive_s, None, Split.TRAIN if precious else split_at(self._session_s)),
-            )
-            before = row
-
-    def _write(self, source: _Source, shot: Shot, moment: Frame) -> None:
-        row, writer, settings = shot.row, self._writer, self._config.steering
-        steering = row.steering
-        if steering is not None:
-            steering = (steering - (settings.centre or 0)) * (1 if settings.positive == "right" else -1)
-        centre = moment._replace(
-            label=None if row.autopilot else steering,
-            applied=steering,
-            driver="model" if row.autopilot else "human",
-            speed_mps=row.speed_mps,
-            throttle=row.throttle,
-            unscaled_speed=row.unscaled_speed,
-            record=row.number,
-        )
-        position = writer.add_frame(centre, shot.encoded["centre"])
-        if centre.label is None:
-            writer.skipped[AUTOPILOT_WAS_STEERING] += 1
-            return
-        self.labelled += 1
-        low, high = source.log.preset.limits.get("steering", (-math.inf, math.inf))
-        for view, sign in _SIDE_SIGNS.items():
-            if view in shot.encoded:
-                label = max(
-                    low, min(high, centre.label + sign * (_side_correction(source, self._config) or 0))
-                )
-                writer.add_frame(centre._replace(label=label, view=view, source=position), shot.encoded[view])

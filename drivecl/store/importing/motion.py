@@ -16,6 +16,7 @@ from drivecl.arrays import Pixels
 from drivecl.store.importing.rows import Row, Shot
 
 REVERSING, STANDING, FROZEN = "reversing", "standing still", "frozen camera"
+REASONS = {"reversing": REVERSING, "standing_still": STANDING, "frozen_camera": FROZEN}  # by their settings
 
 _PIECE_S = 0.5  # the frames of this long are judged together, and no shorter stillness counts
 _MIN_PIECE_FRAMES = 3
@@ -47,10 +48,8 @@ class MotionFilter:
         self._piece_frames = max(_MIN_PIECE_FRAMES, round(_PIECE_S / row_s))
         self._usual_throttle, negative_share = _scale([row.throttle for row in sample])
         # Some cars are wired so that negative throttle drives forwards. The pictures then vote on the sign.
-        self._sign_in_doubt, self._sign_votes = (
-            negative_share > 0.5,
-            -1 if negative_share > _NEGATED_SHARE else 1,
-        )
+        self._sign_in_doubt = negative_share > 0.5
+        self._sign_votes = -1 if negative_share > _NEGATED_SHARE else 1
         self._usual_speed, negative_share = _scale([row.speed for row in sample])
         self._speed_negated = negative_share > _NEGATED_SHARE
         self._anchor: Pixels | None = None
@@ -60,12 +59,13 @@ class MotionFilter:
     def kept(
         self, shots: Iterable[Shot], leave_out: Collection[str], skipped: Counter[str]
     ) -> Iterator[Shot]:
-        """`leave_out` holds reasons. The autopilot's frames all stay, since a takeover follows them."""
+        """`leave_out` holds keys of `REASONS`. The autopilot's frames stay: they mark a takeover."""
         if not leave_out:
             yield from shots
             return
+        reasons = {REASONS[key] for key in leave_out}
         for shot, reason in self._with_direction(self._with_stillness(shots)):
-            if reason and reason in leave_out and not shot.row.autopilot:
+            if reason and reason in reasons and not shot.row.autopilot:
                 skipped[reason] += 1
             else:
                 yield shot

@@ -114,11 +114,19 @@ def test_a_shuffled_table_is_put_in_the_order_of_its_images(table, imported, wor
     assert list(steering_by_picture(workspace.session("run"))) == list(range(12))
 
 
-def test_joined_logs_may_have_their_columns_in_another_order(table, imported):
+def test_joined_logs_may_have_their_columns_in_another_order(table, imported, cli):
     first = table("image,steering,throttle", "{path},{angle},0.5", numbers=range(6)).read_text()
     path = table("image,throttle,steering", "{path},0.5,{angle}", numbers=range(6, 12))
     path.write_text(first + path.read_text())
     imported(path)
+    path.write_text(first + "image,speed,steering\n")
+    assert "line 8: a second header" in cli("import", path, "other", status=2)["error"]
+
+
+def test_one_short_row_does_not_make_whole_numbers_halves_of_one(table, cli):
+    path = table("", "{path},9{n},1500")
+    path.write_text(path.read_text().replace(",94,1500", ",94"))
+    assert "could be any of these columns" in cli("import", path, "run", status=2)["error"]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +167,12 @@ def test_what_cannot_be_read_says_what_was_found(table, cli, header, row, settin
     error = cli("import", table(header, row).parent, "run", *settings, status=2)["error"]
     assert cause in error
     assert "UTF-8" not in error
+
+
+@pytest.mark.parametrize("speed", ["1,205.5", "1.205,5", "1\N{NO-BREAK SPACE}205,5"])
+def test_thousands_marks_are_read(table, imported, workspace, speed):
+    imported(table("image;steering;speed", f"{{path}};{{angle}};{speed}"))
+    assert workspace.session("run").frames()[0].unscaled_speed == 1205.5
 
 
 def test_only_a_table_in_utf_16_gets_advice_on_encodings(table, cli):

@@ -96,6 +96,17 @@ def test_rows_that_nothing_ties_to_the_frames_are_refused(film, table, cli, head
     assert setting in error
 
 
+def test_a_gap_in_a_bare_list_of_steering_shifts_no_later_row(film, table, imported, cli):
+    film()
+    path = table("", "{angle}")
+    lines = path.read_text().splitlines()
+    path.write_text("\n".join(["nan", *lines[1:5], "NaN", *lines[6:]]))
+    assert imported(path)[1] == right(set(range(FRAMES)) - {0, 5})
+    path.write_text("\n".join(lines[:-1]))
+    assert "video.first_frame=0" in cli("import", path, "short", status=2)["error"]
+    assert cli("import", path, "short", "video.first_frame=0")["frames"] == FRAMES - 1
+
+
 @pytest.mark.parametrize("form", ["folder", "zip"])
 def test_numbered_videos_pair_with_their_own_tables(film, table, imported, tmp_path, form):
     for number, start in ((1, 0), (2, 100), (12, 200), (13, 300)):

@@ -20,7 +20,6 @@ from drivecl.store.importing.trees import Tree
 
 SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".m4v", ".webm")
 
-_SPARE_FRAMES = 2  # a recorder that is stopped may have written one file a little further than the other
 _SPARE_S, _SPARE_SHARE = 0.5, 0.002
 
 
@@ -82,7 +81,10 @@ class BesideVideo:
         if column is not None and config.video.offset_s is None:
             self._first_frame = self._first_number(frames, mismatch)
             self.description = f"{name}, by {grid.title(column)} from {self._first_frame}"
-        elif abs(rows - len(self._video)) <= _SPARE_FRAMES and config.video.offset_s is None:
+        elif (
+            rows == len(self._video) or config.video.first_frame is not None
+        ) and config.video.offset_s is None:
+            self._first_frame = config.video.first_frame or 0
             self.description = f"{name}, a frame for each row"
         else:
             self._offset_s = self._video_offset_s(clock_s, mismatch) - clock_s.low
@@ -106,8 +108,9 @@ class BesideVideo:
         if not math.isfinite(clock_s.low):
             raise InputError(
                 f"{mismatch}. Nothing says which row goes with which frame: name the column of frame "
-                "numbers with columns.image=, or that of the time with columns.time=, "
-                "or give the rows' rate with hz=."
+                "numbers with columns.image= or that of the time with columns.time=, "
+                "give the rows' rate with hz=, "
+                "or pair them in order with video.first_frame=0."
             )
         if (given := self._config.video.offset_s) is not None:
             return given
@@ -119,7 +122,8 @@ class BesideVideo:
             return 0.0
         raise InputError(
             f"{mismatch}. The rows last {clock_s.high - clock_s.low:.1f} s and the video {length_s:.1f} s. "
-            "If the video plays at its true speed, say where in it the first row lies with video.offset_s=."
+            "If the video plays at its true speed, say where in it the first row lies with video.offset_s=. "
+            "To pair rows and frames in order instead, give video.first_frame=0."
         )
 
     def placed(self, rows: Iterable[tuple[Row, Cells]], skipped: Counter[str]) -> Iterator[Row]:
@@ -141,7 +145,7 @@ class BesideVideo:
         for row, cells in rows:
             if self._offset_s is None:
                 frame = row.number if self._column is None else number(cells[self._column])
-                if frame is None:
+                if frame is None or frame % 1:  # such as 1,001, which a spreadsheet writes for 1001
                     skipped[INCOMPLETE] += 1
                 else:
                     yield int(frame) - self._first_frame, 0.0, row

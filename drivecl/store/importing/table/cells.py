@@ -13,6 +13,10 @@ SPACES = " "
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+# Not 11.700.000, which is what a German spreadsheet makes of 11.700000.
+_GROUPED = re.compile(
+    r"-?[1-9]\d{0,2}(?:(?:(,)\d{3})+(?:\.\d+)?|(?:(\.)\d{3})+,\d+|(?:([\xa0\u202f])\d{3})+(?:[.,]\d+)?)"
+)
 _IMAGE_SUFFIX = "|".join(map(re.escape, pictures.SUFFIXES))
 _UP_TO_LAST_IMAGE = re.compile(rf".*(?:{_IMAGE_SUFFIX})", re.IGNORECASE)
 _UNSPLIT = re.compile(rf".*(?:{_IMAGE_SUFFIX})[\s,;|].*|[-+\d.,;|\seE]+", re.IGNORECASE)
@@ -42,15 +46,20 @@ def directory_and_name(path: str) -> tuple[str, str]:
 
 
 def number(cell: str) -> float | None:
-    """With a decimal point or a decimal comma."""
-    value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.inf
-    return value if math.isfinite(value) else None
+    """With a decimal point or a decimal comma, and thousands marks where they cannot be either."""
+    if _NUMBER.fullmatch(cell):
+        plain = cell.replace(",", ".")
+    elif grouped := _GROUPED.fullmatch(cell):
+        plain = cell.replace(grouped[1] or grouped[2] or grouped[3], "").replace(",", ".")
+    else:
+        return None
+    return value if math.isfinite(value := float(plain)) else None
 
 
 def kind(cell: str) -> Kind:
     if not cell:
         return Kind.EMPTY
-    if _NUMBER.fullmatch(cell):
+    if number(cell) is not None:
         return Kind.NUMBER
     if is_image(cell):
         return Kind.IMAGE

@@ -123,7 +123,8 @@ class Columns:
         header = self._grid.header
         free = [index for index in free if not (header and names.suggests_anything(header[index]))]
         if len(free) > 1 or not all(map(self._is_a_measurement, free)):
-            free = [index for index in free if not self._counts_up(index)]
+            others = [index for index in free if not self._counts_up(index)]
+            free = free if others and self._never_change(others) else others
         both_ways = [index for index in free if self._takes_both_signs(index)]
         if header and not both_ways:
             return []

@@ -5,6 +5,7 @@ A program that prints numbers in a German or French system's format writes these
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 
@@ -20,12 +21,13 @@ _ADVICE = "Save the log with decimal points, or with ';' between columns"
 
 
 def shows_decimal_commas(rows: Sequence[Sequence[str]]) -> bool:
-    """No number has decimals of its own, and either the rows' lengths vary or one begins with `-0,`."""
+    """No number has decimals of its own, and either the rows' lengths often vary or one begins with `-0,`."""
     numbers = [[cell for cell in row if kind(cell) == Kind.NUMBER] for row in rows]
     if any(re.search("[.,]", cell) for row in numbers for cell in row):
         return False
-    lengths = {len(row) for row in rows[:-1] if all(row) and kind(row[-1]) != Kind.TEXT and len(row) > 1}
-    return len(lengths) > 1 or any("-0" in row[:-1] for row in numbers)
+    lengths = Counter(len(row) for row in rows if all(row) and kind(row[-1]) != Kind.TEXT and len(row) > 1)
+    unusual = lengths.total() - max(lengths.values(), default=0)
+    return unusual >= max(2, len(rows) / 20) or any("-0" in row[:-1] for row in numbers)
 
 
 def regrouped(

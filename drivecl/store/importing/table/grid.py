@@ -15,6 +15,7 @@ from drivecl.store.importing.trees import Tree
 
 MAX_LINE_CHARS = 20_000
 INCOMPLETE, WITHOUT_IMAGE = "incomplete row", "row without an image"
+NO_VALUE = ("nan", "none", "null", "na", "n/a")
 
 _SAMPLE_LINES = 500
 _LINES_TO_TELL_THE_SEPARATOR = 40
@@ -38,14 +39,13 @@ class Grid:
             raise NotALogError(str(error)) from None
         self._separator = separator_of(list(islice(filter(str.strip, lines), _LINES_TO_TELL_THE_SEPARATOR)))
         rows = [split(line, self._separator) for line in lines]
-        self.names_images = any(is_image(cell) for row in rows for cell in row)
+        self._names_images = any(is_image(cell) for row in rows for cell in row)
         data = [row for row in rows if self._is_data(row)]
         if not data:
             raise NotALogError(f"{self.shown} {_why_no_data(lines)}.")
         self.width = _commonest(len(_trimmed(row)) for row in data)
         usual = [row for row in data if len(_trimmed(row)) == self.width]
-        # Without an image to go by, a line such as `rows,30` above the table would pass for a row.
-        self._first_line = rows.index(data[0] if self.names_images else self._first_numbers(usual))
+        self._first_line = self._first_row(rows, data[0] if self._names_images else _most_typical(usual))
         self._decimal_commas = self._separator == "," and shows_decimal_commas(data)
         self.header = self._header(rows[: self._first_line], usual[0]) or known.implied_header(usual[0])
         if self.header:
@@ -69,8 +69,8 @@ class Grid:
         for line_number, line in lines:
             cells = split(line, self._separator)
             if not self._is_data(cells):
-                if sorted(_trimmed(cells)) == sorted(self.header):  # two logs were joined
-                    order = [cells.index(name) for name in self.header]
+                if self.header and sum(map(names.suggests_anything, cells)) >= min(2, self.width):
+                    order = self._new_order(cells, line_number)
                 elif re.search(r"\w", line) and not line.startswith("```"):
                     skipped[WITHOUT_IMAGE] += 1
             elif len(cells) < self._least_width or (not line.endswith("\n") and _is_torn(cells, recent)):
@@ -87,30 +87,33 @@ class Grid:
 
     def described(self, indices: Iterable[int]) -> str:
         def examples(index: int) -> str:
-            values = list(dict.fromkeys(row[index][:30] for row in self.sample if row[index]))
+            values = list(dict.fromkeys(row[index][-30:] for row in self.sample if row[index]))
             return ", ".join(values[:: max(1, len(values) // 3)][:3]) or "empty"
 
         return "; ".join(f"{self.title(index)} ({examples(index)})" for index in islice(indices, 20))
 
     def _is_data(self, cells: Cells) -> bool:
-        if self.names_images:
+        if self._names_images:
             return any(map(is_image, cells))
-        return any(number(cell) is not None for cell in cells)
+        return any(number(cell) is not None or cell.lower() in NO_VALUE for cell in cells)
 
-    @staticmethod
-    def _first_numbers(rows: list[Cells]) -> Cells:
-        """The first row with numbers in the usual columns, or gaps in their place."""
-        usual = _commonest(tuple(kind(cell) == Kind.NUMBER for cell in row) for row in rows)
-        missing = ("", "nan", "none", "null")
-        return next(
-            row
-            for row in rows
-            if all(
-                kind(cell) == Kind.NUMBER or cell.lower() in missing
-                for cell, wanted in zip(row, usual, strict=False)
-                if wanted
-            )
-        )
+    def _first_row(self, lines: list[Cells], row: Cells) -> int:
+        """Where the unbroken rows around this one begin. A line such as `laps,3` may lie above the header."""
+        first = lines.index(row)
+        while first and self._is_data(lines[first - 1]):
+            first -= 1
+        return first
+
+    def _new_order(self, cells: Cells, line_number: int) -> list[int] | None:
+        """For the header of a second log that was joined to the first: where it has the first's columns."""
+        own, first = ([name.lower() for name in header] for header in (_trimmed(cells), self.header))
+        if sorted(own) == sorted(first):
+            return [own.index(name) for name in first]
+        if [names.suggests(name, "steering") for name in own] != [
+            names.suggests(name, "steering") for name in first
+        ]:
+            raise InputError(f"{self.shown}, line {line_number}: a second header names other columns.")
+        return None
 
     def _header(self, lines: list[Cells], row: Cells) -> Cells:
         """Of the lines above the data, the one that names the most columns. Titles and units name few."""
@@ -192,8 +195,14 @@ def _why_no_data(lines: Sequence[str]) -> str:
 
 def _column_kind(cells: Iterable[str]) -> Kind:
     """A column with a few spoilt cells is still one of numbers."""
-    counts = Counter(kind(cell) for cell in cells if cell.lower() not in ("", "nan", "none", "null"))
+    counts = Counter(kind(cell) for cell in cells if cell.lower() not in ("", *NO_VALUE))
     return max(Kind, key=lambda one: counts[one])
+
+
+def _most_typical(rows: list[Cells]) -> Cells:
+    """The first row that has its numbers in the usual columns."""
+    forms = [tuple(kind(cell) == Kind.NUMBER for cell in row) for row in rows]
+    return rows[forms.index(_commonest(forms))]
 
 
 def _commonest(values: Iterable[Value]) -> Value:

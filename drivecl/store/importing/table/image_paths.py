@@ -11,6 +11,7 @@ from drivecl.errors import InputError
 from drivecl.store.importing.table.cells import directory_and_name, is_image, number
 from drivecl.store.importing.trees import Tree
 
+_NOWHERE = "\0"  # no file's path holds it
 _USUAL_FOLDERS = ("img", "imgs", "image", "images", "frames", "data")
 _MIN_NUMBERED_IMAGES = 5  # a stray plot_1.png is not a table's frame 1
 
@@ -43,7 +44,7 @@ class ImagePaths:
         directory, name = directory_and_name(reference)
         folder = self._folders.get(directory)
         file = None if folder is None else self._file(folder, name)
-        return f"\0{reference}" if folder is None or file is None else posixpath.join(folder, file)
+        return f"{_NOWHERE}{reference}" if folder is None or file is None else posixpath.join(folder, file)
 
     def _folder_for(self, directory: str, home_is_given: bool) -> str | None:
         parts = _parts(directory)

@@ -13,11 +13,10 @@ from drivecl.store.importing.table.beside_video import BesideVideo, Videos
 from drivecl.store.importing.table.cells import Kind, number
 from drivecl.store.importing.table.clock import find_clock
 from drivecl.store.importing.table.columns import Columns
-from drivecl.store.importing.table.grid import INCOMPLETE, Cells, Grid, NotALogError
+from drivecl.store.importing.table.grid import INCOMPLETE, NO_VALUE, Cells, Grid, NotALogError
 from drivecl.store.importing.table.image_paths import ImagePaths
 from drivecl.store.importing.trees import Tree
 
-_NO_VALUE = ("nan", "none", "null", "na", "n/a")
 _ROWS_OF_A_LOG = 10
 _MAX_TRIM = 0.25  # a log whose straight lies further from zero is not a known program's
 
@@ -162,7 +161,7 @@ class Table:
     def _steering_in(self, cells: Cells, line_number: int) -> float | None:
         cell, limits = cells[self._steering], self.preset.limits.get("steering")
         # People's own loggers write these until their first steering arrives. The known programs never do.
-        if not cell or (cell.lower() in _NO_VALUE and not limits):
+        if not cell or (cell.lower() in NO_VALUE and not limits):
             return None
         steering, where = number(cell), f"{self._grid.shown}, line {line_number}"
         if steering is None:
