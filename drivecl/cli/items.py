@@ -102,7 +102,10 @@ def _what_was_read(read: dict[str, Any] | None) -> list[str]:
         if len(read["logs"]) == 1
         else f"{len(read['logs']):,} logs, the first {read['logs'][0]}"
     )
-    return [f"  from {logs}", *(f"    {role}: {found}" for role, found in read["columns"].items())]
+    return [
+        f"  from {logs}",
+        *(f"    {role}: {'column ' * found.isdigit()}{found}" for role, found in read["columns"].items()),
+    ]
 
 
 def model_result(model: Model, *, detailed: bool = False) -> Result:

@@ -31,6 +31,10 @@ def contact_sheet(session: Session) -> bytes:
     ):
         x, y = _GAP_PX + number % _COLUMNS * pitch_x, _GAP_PX + number // _COLUMNS * pitch_y
         sheet.paste(ImageOps.pad(Image.fromarray(session.decoded(encoded)), size_px), (x, y))
+        if frame.record is not None:
+            pen.text(
+                (x + 4, y + 2), f"record {frame.record}", "white", font, stroke_width=2, stroke_fill="black"
+            )
         middle, foot = x + size_px[0] / 2, y + size_px[1]
         left, right = sorted((middle, middle + size_px[0] / 2 * (frame.label or 0) / reach))
         pen.rectangle((left - 1, foot + 2, right + 1, foot + 6), "#5caaff")
@@ -48,6 +52,5 @@ def _caption(session: Session, frame: Frame, takeover: bool) -> str:
     steering = f"{(frame.label or 0) * degrees:+z.1f}\N{DEGREE SIGN}" if degrees else f"{frame.label:+.3f}"
     weather = "".join((drive.weather or "").splitlines())[:_MAX_WEATHER_LETTERS]
     note = "takeover" if takeover else "generated" * drive.generated
-    record = "" if frame.record is None else f"record {frame.record}"
     moment = f"drive {frame.drive + 1}, {frame.time_s:.1f} s"
-    return "  ".join(filter(None, [moment, record, weather, steering, note]))
+    return "  ".join(filter(None, [moment, weather, steering, note]))

@@ -31,6 +31,7 @@ def require_zero_for_straight(log: str, steering: Floats, known: bool) -> None:
     if off_centre:
         values, counts = np.unique(steering, return_counts=True)
         likely = values[counts.argmax()] if counts.max() > 2 * np.median(counts) else np.median(steering)
+        likely = 0.5 if high <= 1 else likely
         raise InputError(
             f"{_extent(log, steering)}, so straight ahead does not seem to be 0. Give the value that means "
             f"straight, perhaps steering.centre={likely:g}, or 0 if the car only ever turned one way."
