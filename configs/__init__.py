@@ -1,1 +1,1 @@
-"""Hydra config groups, installed as `drivecl.configs`."""
+"""The options of Hydra's config groups. Every default is in a settings class, and nowhere else."""

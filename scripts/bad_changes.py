@@ -19,12 +19,13 @@ import numpy as np
 
 from drivecl.arrays import Floats, Pixels
 from drivecl.cli.dispatch import run
-from drivecl.learning.pilotnet import PilotNet
-from drivecl.metrics.judge import Event
+from drivecl.driving.runner import Runner
+from drivecl.driving.scored import ScoredPolicy
+from drivecl.policies.kinds import load_network
+from drivecl.policies.network import Network
+from drivecl.sim.environment import Drive
 from drivecl.store.model import Model
-from drivecl.store.workspace import Workspace
-from drivecl.workflows import drives
-from drivecl.workflows.drive_log import DriveLog
+from drivecl.store.workspace import Store
 from drivecl.world.course import DrivePlan
 from drivecl.world.vehicle import STEPS_PER_S
 
@@ -93,7 +94,7 @@ WHEN_DRIVING: dict[str, Fault] = {
 }
 
 
-def verdict(workspace: Workspace, name: str, fault: Fault, *words: str) -> tuple[int, dict[str, Any]]:
+def verdict(workspace: Store, name: str, fault: Fault, *words: str) -> tuple[int, dict[str, Any]]:
     """The exit status and the JSON of `compare`, from a model to its spoiled copy."""
     with (
         _spoiled(workspace, name, fault, driving="--on" not in words),
@@ -104,27 +105,30 @@ def verdict(workspace: Workspace, name: str, fault: Fault, *words: str) -> tuple
 
 
 @contextmanager
-def _spoiled(workspace: Workspace, name: str, fault: Fault, driving: bool) -> Iterator[None]:
-    model, load, cached_drives = workspace.model(name), PilotNet.load, drives.cached_drives
-    size, memory = float(load(model).steering_scale), model.memory()
+def _spoiled(workspace: Store, name: str, fault: Fault, driving: bool) -> Iterator[None]:
+    model, outcomes = workspace.model(name), Runner.outcomes
+    size, memory = float(load_network(model).steering_scale), model.memory()
     hz = (memory and memory.info.hz) or STEPS_PER_S
 
-    class SpoiledLog(DriveLog):
-        def step(self, steering: float) -> Event | None:
-            sound = vars(self).setdefault("sound", [])
-            sound.append(steering)
-            return super().step(fault(Moment(sound, hz, size, self.drive.course.plan)))
+    class Spoiled(ScoredPolicy):
+        def choose(self, drives: Sequence[Drive]) -> list[float]:
+            spoiled = []
+            for drive, steering in zip(drives, super().choose(drives), strict=True):
+                sound = vars(drive).setdefault("sound", [])
+                sound.append(steering)
+                spoiled.append(fault(Moment(sound, hz, size, drive.episode.plan)))
+            return spoiled
 
-    def spoiled_drives(model: Model, *arguments: Any) -> object:
+    def spoiled_drives(self: Runner, model: Model, *arguments: Any) -> object:
         with ExitStack() as stack:
             if model.name == BAD:
-                stack.enter_context(patch.object(drives, "DriveLog", SpoiledLog))
+                stack.enter_context(patch("drivecl.driving.runner.ScoredPolicy", Spoiled))
                 # The cache knows a model by its weights, which the copy shares.
-                stack.enter_context(patch.object(drives, "result_key", lambda *_: uuid4().hex))
-            return cached_drives(model, *arguments)
+                stack.enter_context(patch("drivecl.driving.runner.result_key", lambda *_: uuid4().hex))
+            return outcomes(self, model, *arguments)
 
-    def spoiled_network(model: Model) -> PilotNet:
-        network, sound = load(model), list[float]()
+    def spoiled_network(model: Model) -> Network:
+        network, sound = load_network(model), list[float]()
         predict = network.predict
 
         def spoiled(frames: Pixels) -> Floats:
@@ -140,9 +144,9 @@ def _spoiled(workspace: Workspace, name: str, fault: Fault, driving: bool) -> It
     try:
         with (
             patch.object(Model, "steers_as", return_value=False),
-            patch("drivecl.workflows.evaluate.cached_drives", spoiled_drives)
+            patch.object(Runner, "outcomes", spoiled_drives)
             if driving
-            else patch.object(PilotNet, "load", spoiled_network),
+            else patch("drivecl.loop.open_loop.load_policy", spoiled_network),
         ):
             yield
     finally:
@@ -157,6 +161,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     on = ["--on", *options.on] if options.on else []
     for title, one in (ANYWHERE if on else ANYWHERE | WHEN_DRIVING).items():
-        exit_status, result = verdict(Workspace(options.workspace), options.model, one, *on)
+        exit_status, result = verdict(Store(options.workspace), options.model, one, *on)
         driven = [own["drives"] for own in result["after"].get("scenarios", {}).values()]
         print(f"{title}: status {exit_status}", driven or "", result["summary"], flush=True)

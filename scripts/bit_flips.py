@@ -13,12 +13,12 @@ import numpy as np
 from torch import nn
 
 from drivecl.errors import InputError
-from drivecl.learning.cyclegan import CycleGan
-from drivecl.learning.pilotnet import PilotNet
+from drivecl.learning.weather.cyclegan import CycleGan
+from drivecl.policies.kinds import load_network
 from drivecl.store.cache import Cache
 from drivecl.store.model import MEMORY_FILE, Model
 from drivecl.store.session import Session
-from drivecl.store.workspace import Workspace
+from drivecl.store.workspace import Store
 
 NAMED, HARMLESS, SILENT = "named", "changed no result", "silently wrong"
 
@@ -51,7 +51,7 @@ def _readers(path: Path) -> list[Callable[[], object]]:
     model = partial(Model, path.parent)
     return [
         lambda: model().info,
-        lambda: _weights(PilotNet.load(model())),
+        lambda: _weights(load_network(model())),
         lambda: model().learned().tobytes(),
     ]
 
@@ -87,7 +87,7 @@ def _places(content: bytes, count: int, rng: np.random.Generator) -> Iterator[in
         yield int(place) % len(content)
 
 
-def flip(workspace: Workspace, per_file: int, seed: int) -> Counter[tuple[str, str]]:
+def flip(workspace: Store, per_file: int, seed: int) -> Counter[tuple[str, str]]:
     """Counts by the kind of file and the result. The workspace is damaged meanwhile, so give it a copy."""
     rng, counts = np.random.default_rng(seed), Counter[tuple[str, str]]()
     patterns = "sessions/*.sqlite", "models/*/*", "generators/*", "cache/*"
@@ -112,6 +112,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        copy = Workspace(shutil.copytree(options.workspace, Path(folder) / "copy"))
+        copy = Store(shutil.copytree(options.workspace, Path(folder) / "copy"))
         for key, flips in sorted(flip(copy, options.per_file, options.seed).items()):
             print(*key, flips, sep=": ")

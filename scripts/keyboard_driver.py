@@ -9,8 +9,8 @@ from collections import deque
 from typing import NamedTuple
 from unittest.mock import patch
 
-from drivecl.window.dashboard import Dashboard
-from drivecl.window.window import Window
+from drivecl.cockpit.dashboard import Dashboard
+from drivecl.cockpit.window import Window
 from drivecl.world.vehicle import FULL_LOCK_DEG, STEPS_PER_S
 
 # isort: split

@@ -4,12 +4,12 @@ import argparse
 from itertools import permutations
 from pathlib import Path
 
-from drivecl.allocator import keep_freed_memory
-from drivecl.store.workspace import Workspace
-from drivecl.workflows.evaluate import compare
-from drivecl.workflows.executors import threads
-from drivecl.workflows.open_loop import compare_on
-from drivecl.workflows.settings import CompareConfig
+from drivecl.loop.compare import compare
+from drivecl.loop.open_loop import compare_on
+from drivecl.loop.settings import CompareConfig
+from drivecl.runtime.allocator import keep_freed_memory
+from drivecl.runtime.executors import threads
+from drivecl.store.workspace import Store
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -17,7 +17,7 @@ if __name__ == "__main__":
     parser.add_argument("models", nargs="+")
     parser.add_argument("--on", nargs="+", help="sessions to score, instead of driving")
     options = parser.parse_args()
-    workspace, passes = Workspace(options.workspace), []
+    workspace, passes = Store(options.workspace), []
     keep_freed_memory()
     with threads() as executor:
         for old, new in permutations(options.models, 2):

@@ -7,27 +7,27 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from drivecl.allocator import keep_freed_memory
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.pilotnet import PilotNet
+from drivecl.learning.memory_budget import Budget
 from drivecl.learning.settings import MEMORY_METHODS, MemorySettings
+from drivecl.loop.open_loop import compare_on
+from drivecl.loop.retrain import retrain
+from drivecl.loop.settings import RetrainConfig, TrainConfig
+from drivecl.loop.train import save_with_memory, train
 from drivecl.metrics.estimates import estimate
+from drivecl.policies.kinds import load_network
 from drivecl.report.subjects import OpenLoopScore
+from drivecl.runtime.allocator import keep_freed_memory
 from drivecl.store.importing.importer import import_recording
 from drivecl.store.importing.settings import ImportConfig
-from drivecl.store.workspace import Workspace
-from drivecl.workflows.memory_budget import Budget
-from drivecl.workflows.open_loop import compare_on
-from drivecl.workflows.retrain import retrain
-from drivecl.workflows.settings import RetrainConfig, TrainConfig
-from drivecl.workflows.train import save_with_memory, train
+from drivecl.store.workspace import Store
 
 BUDGET = Budget(50, given=True)
 SESSIONS = ("first", "second")
 
 
-def measure(workspace: Workspace, seed: int, methods: list[str]) -> dict[str, float]:
+def measure(workspace: Store, seed: int, methods: list[str]) -> dict[str, float]:
     """The first recording's RMSE, before retraining and after it with each memory."""
 
     def rmse(model: str, scores: dict[str, OpenLoopScore]) -> float:
@@ -37,7 +37,7 @@ def measure(workspace: Workspace, seed: int, methods: list[str]) -> dict[str, fl
 
     config = TrainConfig(seed, memory=MemorySettings("all"))
     base = train(workspace, f"before-{seed}", ["first"], config)
-    features = Features(PilotNet.load(base), FrameSet([workspace.session("first")]))
+    features = Features(load_network(base), FrameSet([workspace.session("first")]))
     rmses: dict[str, float] = {}
     for method in methods:
         parent, name = f"{method}-start-{seed}", f"{method}-{seed}"
@@ -59,7 +59,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     keep_freed_memory()
     with tempfile.TemporaryDirectory() as root:
-        scratch = Workspace(Path(root))
+        scratch = Store(Path(root))
         for path, session_name in zip(arguments.recordings, SESSIONS, strict=True):
             import_recording(scratch, path, session_name, ImportConfig())
         by_seed = [measure(scratch, seed, arguments.methods) for seed in arguments.seeds]

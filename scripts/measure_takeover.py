@@ -7,25 +7,25 @@ import argparse
 from pathlib import Path
 from unittest.mock import patch
 
+from drivecl.cockpit.attempt import ERASED
+from drivecl.cockpit.settings import HumanSettings
+from drivecl.loop.capture import capture
+from drivecl.loop.evaluate import evaluate
+from drivecl.loop.retrain import retrain
+from drivecl.loop.settings import CaptureConfig, EvaluateConfig, RetrainConfig
 from drivecl.metrics.scores import score
-from drivecl.store.workspace import Workspace
-from drivecl.window.settings import HumanSettings
-from drivecl.workflows.capture import capture
-from drivecl.workflows.evaluate import evaluate
-from drivecl.workflows.retrain import retrain
-from drivecl.workflows.settings import CaptureConfig, EvaluateConfig, RetrainConfig
-from drivecl.workflows.take import ERASED
+from drivecl.store.workspace import Store
 from drivecl.world.scenarios import Scenario
 from keyboard_driver import KeyboardDriver
 
 DRIVES = 50
 
 
-def measure(workspace: Workspace, model: str, seed: int, labels: str, roads: str) -> None:
+def measure(workspace: Store, model: str, seed: int, labels: str, roads: str) -> None:
     correction, fixed = f"keyboard-{labels}-{seed}", f"{model}-keyboard-{labels}-{seed}"
     if not workspace.is_session(correction):
         config = CaptureConfig(seed, driver="human", human=HumanSettings(labels=labels))
-        with patch("drivecl.workflows.by_hand.Window", KeyboardDriver):
+        with patch("drivecl.cockpit.person.Window", KeyboardDriver):
             capture(workspace, model, correction, config)
     if not workspace.is_model(fixed):
         retrain(workspace, model, fixed, [correction], RetrainConfig(seed))
@@ -53,4 +53,10 @@ if __name__ == "__main__":
     parser.add_argument("--roads", choices=("test", "dev"), default="test")
     arguments = parser.parse_args()
     for road_seed in arguments.seeds:
-        measure(Workspace(arguments.workspace), arguments.model, road_seed, arguments.labels, arguments.roads)
+        measure(
+            Store(arguments.workspace),
+            arguments.model,
+            road_seed,
+            arguments.labels,
+            arguments.roads,
+        )

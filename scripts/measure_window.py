@@ -9,11 +9,11 @@ from unittest.mock import patch
 
 import numpy as np
 
-from drivecl.store.workspace import Workspace
-from drivecl.window.dashboard import Dashboard
-from drivecl.window.window import Window
-from drivecl.workflows.capture import capture
-from drivecl.workflows.settings import CaptureConfig
+from drivecl.cockpit.dashboard import Dashboard
+from drivecl.cockpit.window import Window
+from drivecl.loop.capture import capture
+from drivecl.loop.settings import CaptureConfig
+from drivecl.store.workspace import Store
 from keyboard_driver import KeyboardDriver
 
 intervals_s: list[float] = []
@@ -36,10 +36,13 @@ if __name__ == "__main__":
     parser.add_argument("model", type=Path, help="a model's folder")
     parser.add_argument("--weather", default="glare")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as root, patch("drivecl.workflows.by_hand.Window", TimedDriver):
+    with tempfile.TemporaryDirectory() as root, patch("drivecl.cockpit.person.Window", TimedDriver):
         shutil.copytree(arguments.model, Path(root, "models/model"))
         capture(
-            Workspace(Path(root)), "model", "timed", CaptureConfig(driver="human", weather=arguments.weather)
+            Store(Path(root)),
+            "model",
+            "timed",
+            CaptureConfig(driver="human", weather=arguments.weather),
         )
     intervals_ms = 1000 * np.array(intervals_s)
     low, high = np.percentile(intervals_ms, (1, 99))

@@ -19,8 +19,9 @@ from drivecl.metrics.judge import Event
 from drivecl.metrics.scores import Disengagement, Outcome
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
-from drivecl.store.workspace import Workspace
+from drivecl.store.workspace import Store
 from drivecl.world.course import DrivePlan, build_course
+from drivecl.world.episode import Episode
 from drivecl.world.expert import car_on_path
 from drivecl.world.scenarios import Scenario
 from made_up import write_tub
@@ -49,12 +50,12 @@ def recordings(shared_data):
 def _forked_workers(monkeypatch):
     """A spawned worker takes seconds to load torch. Commands in processes of their own still spawn theirs."""
     if sys.platform == "linux":
-        monkeypatch.setattr("drivecl.workflows.executors._CONTEXT", forked.context())
+        monkeypatch.setattr("drivecl.runtime.executors._CONTEXT", forked.context())
 
 
 @pytest.fixture
 def workspace(tmp_path):
-    return Workspace(tmp_path / "work space")
+    return Store(tmp_path / "work space")
 
 
 @pytest.fixture
@@ -139,11 +140,12 @@ def taper_view(course):
 def outcome():
     def build(plan, failed=False, steering_deg=None):
         steering_deg = np.zeros(60) if steering_deg is None else steering_deg
+        episode = Episode.of(plan) if plan else Episode("road", "normal", "dev", 0, 0)
         flat = np.zeros_like(steering_deg)
         events = (Disengagement(20, Event.OUT_OF_LANE),) if failed else ()
         stations_m = 20 + np.arange(len(flat)) / 2
         poses = np.column_stack([stations_m, flat, flat])
-        return Outcome(plan, False, steering_deg, flat, stations_m, flat, poses, events)
+        return Outcome(episode, False, steering_deg, flat, stations_m, flat, poses, events)
 
     return build
 

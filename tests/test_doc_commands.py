@@ -85,8 +85,8 @@ def test_a_pages_commands_run(page, after_the_demo, tmp_path, monkeypatch, stand
     monkeypatch.chdir(shutil.copytree(after_the_demo, tmp_path / "new user", symlinks=True))
     monkeypatch.setenv("HOME", str(Path.cwd()))
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    monkeypatch.setattr("drivecl.workflows.by_hand.Window", KeyboardDriver)
-    monkeypatch.setattr("drivecl.workflows.pilot._Server.run", no_simulator_comes)
+    monkeypatch.setattr("drivecl.cockpit.person.Window", KeyboardDriver)
+    monkeypatch.setattr("drivecl.deploy.pilot._Server.run", no_simulator_comes)
     for words in commands(PAGES[page]):
         with ExitStack() as stack:
             own = [f"sim.executable={stand_in()}"] if "sim=unity" in words else []

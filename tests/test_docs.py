@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from drivecl.learning.pilotnet import PilotNet
+from drivecl.policies.kinds import load_network
 from drivecl.store.scenario_file import read_scenario_file
 
 
@@ -63,7 +63,7 @@ def test_the_donkeycar_walk_through_runs_up_to_the_real_vehicle_loop(
         [python, "donkey_vehicle.py", "frames.npy", "driven", examples("donkeycar.md")[0]], check=True
     )
     records = list(map(json.loads, Path("driven/catalog_0.catalog").read_text().splitlines()))
-    expected = PilotNet.load(workspace.model("base")).predict(frames[:10]).clip(-1, 1)
+    expected = load_network(workspace.model("base")).predict(frames[:10]).clip(-1, 1)
     assert [record["steering"] for record in records] == pytest.approx([*expected, *[0.25] * 10], abs=1e-4)
     assert [record["throttle"] for record in records] == [0.2] * 10 + [0.5] * 10
     driven = cli("import", "driven", "driven")

@@ -23,9 +23,9 @@ def test_the_wheel_holds_the_configs_and_the_template_and_runs_elsewhere(tmp_pat
     assert {path.relative_to(installed / "drivecl") for path in installed.rglob("*.yaml")} == configs
     code = """
 import drivecl.configs
-from drivecl.cli.config import compose
-from drivecl.workflows.settings import DemoConfig
-print(drivecl.configs.__file__, compose("demo", DemoConfig, ["memory=paper"]).memory.method)
+from drivecl.api.config import compose
+from drivecl.loop.settings import DemoConfig
+print(drivecl.configs.__file__, compose(DemoConfig, ["memory=paper"]).memory.method)
 """
     environment = {**os.environ, "PYTHONPATH": str(installed)}
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)

@@ -1,1 +1,1 @@
-"""Arguments, Hydra overrides, output and exit status."""
+"""Parse a command line, call `drivecl.Store`, print the result and give an exit status."""

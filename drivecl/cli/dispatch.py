@@ -1,29 +1,20 @@
 """Run one command, print its result, and give a status that scripts can trust."""
 
-import errno
 import json
 import os
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 
 import typer
 from rich.console import Console
-from rich.text import Text
 
+from drivecl.api.failures import explained
+from drivecl.api.results import Result
 from drivecl.cli.commands import MANY_VALUED_OPTIONS, app
-from drivecl.cli.results import Result
-from drivecl.ctrl_c import INTERRUPTED
 from drivecl.errors import DriveclError, InputError
-from drivecl.progress import notice
+from drivecl.runtime.ctrl_c import INTERRUPTED
+from drivecl.runtime.progress import notice
 
 BAD_INPUT, FAILURE = 2, 3
-
-_BAD_PATHS = errno.EEXIST, errno.ENAMETOOLONG, errno.ENOTDIR
-_MAKE_ROOM = "What was finished is kept. Free some space, and run the command again."
-_REMEDIES = {
-    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), _MAKE_ROOM),
-    **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "Check its permissions, or use a copy."),
-}
 
 
 def run(arguments: Sequence[str], interrupted: Callable[[], bool] = lambda: False) -> int:
@@ -39,9 +30,7 @@ def _printed(result: Result, *, as_json: bool) -> int:
         if as_json and result.json:
             print(json.dumps(result.json, indent=1, allow_nan=False), flush=True)
         else:
-            console = Console(highlight=False)
-            for part in result.shown:
-                console.print(part, soft_wrap=isinstance(part, Text))
+            result.print_to(Console(highlight=False))
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails to flush it again as it exits
         notice(f"Error: The result could not be printed: {error.strerror}.", style="red")
@@ -51,9 +40,9 @@ def _printed(result: Result, *, as_json: bool) -> int:
 
 def _result(arguments: Sequence[str], interrupted: Callable[[], bool]) -> Result:
     try:
-        result = app(
-            list(_one_value_per_option(arguments)) or ["--help"], prog_name="drivecl", standalone_mode=False
-        )
+        words = list(_one_value_per_option(arguments)) or ["--help"]
+        with explained():
+            result = app(words, prog_name="drivecl", standalone_mode=False)
         if result == INTERRUPTED:
             raise typer.Abort
     except Exception as error:
@@ -74,11 +63,6 @@ def _explained(error: Exception) -> tuple[str, int]:
             return f"{error.format_message().rstrip('.')}. See --help.", BAD_INPUT
         case DriveclError():
             return str(error), BAD_INPUT if isinstance(error, InputError) else FAILURE
-        case sqlite3.OperationalError() if "disk" in str(error):
-            return f"Cannot write the session: {error}. {_MAKE_ROOM}", FAILURE
-        case OSError(errno=int(number), strerror=str(cause), filename=path):
-            message = f"{cause}{f': {path}' if path else ''}. {_REMEDIES.get(number, '')}".strip()
-            return message, BAD_INPUT if number in _BAD_PATHS else FAILURE
     return f"{type(error).__name__}: {error}\nSet DRIVECL_TRACEBACK=1 to see where.", FAILURE
 
 

@@ -5,8 +5,8 @@ import signal
 import sys
 from typing import NoReturn
 
-from drivecl.allocator import keep_freed_memory
-from drivecl.ctrl_c import INTERRUPTED, CtrlC
+from drivecl.runtime.allocator import keep_freed_memory
+from drivecl.runtime.ctrl_c import INTERRUPTED, CtrlC
 
 
 def main() -> NoReturn:

@@ -1,1 +1,1 @@
-"""PilotNet, its training loop, the replay memory and CycleGAN."""
+"""The training loop and its recipes, the replay memory and the weather copies."""

@@ -8,21 +8,21 @@ import torch
 from drivecl.arrays import Floats, Indices, Mask
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.pilotnet import PilotNet
+from drivecl.policies.network import Network
 
 _FIRST_TRAINING_SHARE = 0.3  # of the replay, once there are corrections to replay too
 _SURPRISE_FLOOR = 0.25  # of the mean error: frames that were already right show where not to change
 
 
 @torch.inference_mode()
-def surprises(parent: PilotNet, frames: FrameSet, new: Mask) -> Floats:
+def surprises(parent: Network, frames: FrameSet, new: Mask) -> Floats:
     """How wrongly the parent steers on each new frame, around 1. The other frames have 1.
 
     The second that decides a corner case is a twentieth of its correction.
     """
     numbers, weights = np.flatnonzero(new), np.ones(len(frames))
     for place, features in Features(parent, frames).batches(numbers):
-        steering = parent.decide(features)[1] * parent.steering_scale
+        steering = parent.decide(features) * parent.steering_scale
         weights[numbers[place]] = np.abs(steering.cpu().numpy() - frames.labels[numbers[place]])
     weights[new] = (weights[new] / weights[new].mean() + _SURPRISE_FLOOR) / (1 + _SURPRISE_FLOOR)
     return weights

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from drivecl.learning.hardware import result_key
-from drivecl.progress import notice
+from drivecl.runtime.hardware import result_key
+from drivecl.runtime.progress import notice
 from drivecl.store.cache import Cache
 
 _EVERY_S = 10.0

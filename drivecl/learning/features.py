@@ -10,22 +10,22 @@ from torch import Tensor
 
 from drivecl.arrays import Floats, Indices
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.hardware import ahead, device, mixed_precision
-from drivecl.learning.pilotnet import FEATURES, PilotNet
+from drivecl.policies.network import Network
+from drivecl.runtime.hardware import ahead, device, mixed_precision
 
 _BATCH = 50
 _MAX_ROWS_IN_RAM = 10_000
 
 
 class Features(NamedTuple):
-    """The last convolution's activations of a set's frames."""
+    """A network's features of a set's frames."""
 
-    network: PilotNet
+    network: Network
     frames: FrameSet
 
     @torch.inference_mode()
     def batches(self, numbers: Indices) -> Iterator[tuple[slice, Tensor]]:
-        """Each with its place in `numbers`."""
+        """Each batch of features, with the slice of `numbers` that it belongs to."""
         places = [slice(start, start + _BATCH) for start in range(0, len(numbers), _BATCH)]
         with ahead((place, self.frames.pixels(numbers[place])) for place in places) as decoded:
             for place, pixels in decoded:
@@ -41,7 +41,7 @@ class Features(NamedTuple):
         with TemporaryFile(dir=self.frames.sessions[-1].path.parent) as file:
             file.writelines(map(np.ndarray.tobytes, rows))
             file.flush()
-            return np.memmap(file, np.float32, shape=(len(numbers), FEATURES))
+            return np.memmap(file, np.float32, shape=(len(numbers), self.network.feature_count))
 
 
 def to_unit_length(rows: Floats) -> Floats:

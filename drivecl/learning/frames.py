@@ -1,4 +1,4 @@
-"""The frames that a model may train on, decoded as they are drawn and cut to PilotNet's input."""
+"""The frames that a model may train on, decoded as they are drawn and cut to a network's input."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from drivecl.arrays import Floats, Indices, Mask, Pixels
-from drivecl.learning.pilotnet import INPUT_SIZE_PX, fit_to_input
+from drivecl.policies.inputs import INPUT_SIZE_PX, fit_to_input
 from drivecl.store.session import Session
 
 _MAX_DECODED_FRAMES = 6000  # 240 MB. A set this small is drawn many times over, so it stays decoded.

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Collection
 from concurrent.futures import Executor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from drivecl.arrays import Floats, Indices
-from drivecl.jobs import IN_TURN
+from drivecl.errors import InputError
 from drivecl.learning.features import Features, to_unit_length
 from drivecl.learning.frames import FrameSet
+from drivecl.runtime import plugins
+from drivecl.runtime.jobs import INLINE
 from drivecl.selection import select, share_out, steering_bins, tf_idf
 from drivecl.store.records import Kind, SessionInfo
 from drivecl.store.session_writer import SessionWriter
@@ -25,6 +28,7 @@ class _Pool(NamedTuple):
     """The frames of one origin, to choose rows from."""
 
     features: Callable[[Indices], Floats]
+    steering: Floats
     bins: Indices
     weights: Floats
     executor: Executor  # each bin is a job
@@ -84,6 +88,18 @@ SELECTORS: dict[str, Callable[[_Pool, int, np.random.Generator], Indices]] = {
 }
 
 
+def _own(name: str, pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
+    select_own, count = plugins.find(plugins.selectors, "selector", name), len(pool.bins)
+    rows = np.asarray(select_own(pool.features(np.arange(count)), pool.steering, budget, rng))
+    are_rows = rows.ndim == 1 and rows.dtype.kind in "iu" and np.isin(rows, np.arange(count)).all()
+    if not (are_rows and 0 < len(np.unique(rows)) == len(rows) <= budget):
+        raise InputError(
+            f"The selector {name} must give 1 to {budget} different rows from 0 to {count - 1}, "
+            f"not {rows!s:.80}."
+        )
+    return rows
+
+
 def origin_quotas(budget: int, first_size: int, correction_sizes: list[int]) -> list[int]:
     """The first training keeps at least half; corrections share the rest equally. Unused places pass on."""
     first = min(first_size, budget - min(budget // 2, sum(correction_sizes)))
@@ -104,7 +120,7 @@ def choose_memory(
     budget: int,
     bins: int,
     seed: int,
-    executor: Executor = IN_TURN,
+    executor: Executor = INLINE,
 ) -> Indices:
     """The numbers of the frames to keep. A correction and its copies have one origin, and so one quota."""
     rng, frames = np.random.default_rng(seed), features.frames
@@ -118,11 +134,12 @@ def choose_memory(
     def choose(group: Indices, quota: int) -> Indices:
         pool = _Pool(
             lambda rows: features(group[rows]),
+            frames.labels[group],
             steering_bins(frames.labels[group], bins),
             weights[group],
             executor,
         )
-        return group[SELECTORS[method](pool, quota, rng)]
+        return group[SELECTORS.get(method, partial(_own, method))(pool, quota, rng)]
 
     return np.concatenate(
         [choose(group, quota) for group, quota in zip(groups, quotas, strict=True) if quota]

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from drivecl.errors import InputError, require_choice, require_range
+from drivecl.runtime import plugins
 
 MEMORY_METHODS = ("submodular", "paper", "random", "binned_random", "none", "all")
+WITHOUT_SELECTOR = ("none", "all")  # they store no frames
 GENERATORS = ("field", "resnet")
 DEFAULT_MEMORY_SHARE = 0.01  # of the first training's centre frames
 MIN_DEFAULT_BUDGET = 100
@@ -43,7 +45,7 @@ class MemorySettings:
 
     def __post_init__(self) -> None:
         if self.method is not None:
-            require_choice("memory", self.method, MEMORY_METHODS)
+            require_choice("memory", self.method, [*MEMORY_METHODS, *plugins.selectors])
         if self.budget is not None:
             require_range("memory.budget", self.budget, 1, 1_000_000)
         require_range("memory.bins", self.bins, 1, 1001)

@@ -12,13 +12,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from drivecl.arrays import Floats, Mask, Pixels
-from drivecl.learning.hardware import device
-from drivecl.learning.pilotnet import FEATURES, INPUT_SIZE_PX
+from drivecl.policies.inputs import INPUT_SIZE_PX
+from drivecl.policies.network import Network
+from drivecl.runtime.hardware import device
 from drivecl.sim.camera import MOUNT_HEIGHT_M, SKY_SHARE, Camera
 
 _HEIGHT_PX, _WIDTH_PX = INPUT_SIZE_PX
-# The middle of what each column of the last convolution sees.
-FEATURE_COLUMNS_PX = 30.0 + 8 * np.arange(18)
 _SPOT_SPREAD_PX = 10.0
 
 _PASTED_SHARE = 0.7
@@ -31,20 +30,23 @@ _WELL_LIT = 80  # of 255; a box in darker surroundings is darkened with them
 class Spotter(nn.Module):
     """Reads each column of features alike. It is thrown away after the training."""
 
-    def __init__(self) -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
-        self.read = nn.Conv1d(FEATURES // len(FEATURE_COLUMNS_PX), 2, 1, device=device())
+        self._columns = 1 if network.feature_columns_px is None else len(network.feature_columns_px)
+        self.read = nn.Conv1d(network.feature_count // self._columns, 2, 1, device=device())
         for parameter in self.parameters():
             nn.init.zeros_(parameter)
 
     def loss(self, features: Tensor, spots: Floats) -> Tensor:
-        found = self.read(features.view(len(features), -1, len(FEATURE_COLUMNS_PX)))
+        found = self.read(features.view(len(features), -1, self._columns))
         return functional.mse_loss(found, torch.from_numpy(spots).to(found))
 
 
-def paste_boxes(pixels: Pixels, allowed: Mask, camera: Camera, rng: np.random.Generator) -> Floats:
+def paste_boxes(
+    pixels: Pixels, allowed: Mask, camera: Camera, columns_px: Floats, rng: np.random.Generator
+) -> Floats:
     """Paste into some of the allowed frames. Returns each feature column's presence and distance of a box."""
-    spots = np.zeros((len(pixels), 2, len(FEATURE_COLUMNS_PX)))
+    spots = np.zeros((len(pixels), 2, len(columns_px)))
     for row in np.flatnonzero(allowed & (rng.random(len(pixels)) < _PASTED_SHARE)):
         depth = rng.uniform(-1, 1)
         distance_m = math.exp(np.interp(depth, (-1, 1), np.log(_DISTANCE_M)))
@@ -61,7 +63,7 @@ def paste_boxes(pixels: Pixels, allowed: Mask, camera: Camera, rng: np.random.Ge
                 _cover(middle_px - half_width_px, middle_px + half_width_px, _WIDTH_PX),
                 rng,
             )
-            presence = np.exp(-(((FEATURE_COLUMNS_PX - middle_px) / _SPOT_SPREAD_PX) ** 2) / 2)
+            presence = np.exp(-(((columns_px - middle_px) / _SPOT_SPREAD_PX) ** 2) / 2)
             spots[row] = presence, presence * depth
     return spots
 

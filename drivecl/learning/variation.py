@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from drivecl.arrays import Floats, Pixels
-from drivecl.learning.pilotnet import INPUT_SIZE_PX
+from drivecl.policies.inputs import INPUT_SIZE_PX
 from drivecl.sim.camera import MOUNT_HEIGHT_M, SKY_SHARE, Camera
 from drivecl.world.pursuit import LOOK_AHEAD_S, along_arc, steering_towards
 from drivecl.world.vehicle import Pose

@@ -19,6 +19,11 @@ class Event(StrEnum):
     OFF_ROAD = "left the road"
     OUT_OF_LANE = "left its lane"
 
+    @property
+    def plain(self) -> str:
+        """For a sentence that begins with who drove. The values themselves are stored, and are JSON keys."""
+        return "hit an obstacle" if self is Event.PROP else self.value
+
 
 class Judge:
     def __init__(self, course: Course) -> None:

@@ -25,7 +25,7 @@ class Pair(NamedTuple):
 
 def paired(old: Sequence[Outcome], new: Sequence[Outcome]) -> dict[str, list[Pair]]:
     """By scenario."""
-    if [outcome.plan for outcome in old] != [outcome.plan for outcome in new]:
+    if [outcome.episode for outcome in old] != [outcome.episode for outcome in new]:
         raise ValueError("Both models must have driven the same drives.")
     after = by_scenario(new)
     return {name: list(map(_pair, before, after[name])) for name, before in by_scenario(old).items()}
@@ -36,8 +36,8 @@ def _pair(old: Outcome, new: Outcome) -> Pair:
     old_windows, old_non_smooth = _windows_outside(old, spans_m)
     new_windows, new_non_smooth = _windows_outside(new, spans_m)
     return Pair(
-        old.plan.weather,
-        old.plan.lane,
+        old.episode.weather,
+        old.episode.lane,
         (old.failed, new.failed),
         (old_windows, new_windows),
         (old_non_smooth, new_non_smooth),
@@ -45,7 +45,7 @@ def _pair(old: Outcome, new: Outcome) -> Pair:
 
 
 def _around_events_m(drive: Outcome) -> list[tuple[float, float]]:
-    speed_mps, stations_m = drive.plan.scenario.speed_mps, np.append(drive.stations_m, np.inf)
+    speed_mps, stations_m = drive.episode.speed_mps, np.append(drive.stations_m, np.inf)
     return [
         (stations_m[step] - LEAD_UP_S * speed_mps, stations_m[step + 1] + SETTLING_S * speed_mps)
         for step, _ in drive.disengagements

@@ -12,8 +12,8 @@ from drivecl.arrays import Floats, Indices, Mask
 from drivecl.metrics.judge import Event
 from drivecl.metrics.smoothness import THRESHOLD_DEG, non_smooth_share, scored_windows, window_residuals_deg
 from drivecl.world.course import DrivePlan
-from drivecl.world.scenarios import titled
-from drivecl.world.vehicle import STEP_S, STEPS_PER_S
+from drivecl.world.episode import Episode
+from drivecl.world.vehicle import STEPS_PER_S
 
 HIGH_FAILURE_SHARE = 0.05
 SECONDS_LOST_PER_DISENGAGEMENT = 6.0
@@ -30,14 +30,21 @@ class Disengagement(NamedTuple):
 class Outcome:
     """One drive. The traces hold a value per time step."""
 
-    plan: DrivePlan
+    episode: Episode
     seen: bool
     steering_deg: Floats  # the model's raw output
-    expert_deg: Floats  # what the expert would have steered from the same pose
+    expert_deg: Floats  # what the expert would have steered from the same pose, or NaN
     stations_m: Floats
     offsets_m: Floats
     poses: Floats  # a row of x, y and heading
     disengagements: tuple[Disengagement, ...]
+    hz: float = STEPS_PER_S
+
+    @property
+    def plan(self) -> DrivePlan:
+        """For work that only drivecl's own courses allow, such as drawing a drive again."""
+        assert self.episode.plan
+        return self.episode.plan
 
     @property
     def failed(self) -> bool:
@@ -45,12 +52,12 @@ class Outcome:
 
     @cached_property
     def residuals_deg(self) -> Floats:
-        return window_residuals_deg(self.steering_deg, STEPS_PER_S, self._interrupted)
+        return window_residuals_deg(self.steering_deg, self.hz, self._interrupted)
 
     @cached_property
     def windows(self) -> Indices:
         """A row of the first and last step of each window that p_sm scores."""
-        return scored_windows(len(self.steering_deg), STEPS_PER_S, self._interrupted)[:, [0, -1]]
+        return scored_windows(len(self.steering_deg), self.hz, self._interrupted)[:, [0, -1]]
 
     @property
     def non_smooth_windows(self) -> Indices:
@@ -93,7 +100,7 @@ class Score:
     d: str
     p_sm: float | None
     autonomy: float
-    steering_rmse_deg: float
+    steering_rmse_deg: float | None  # from the expert's, if there is one
     seen_drives: int
 
 
@@ -108,8 +115,8 @@ def score(outcomes: Sequence[Outcome]) -> Score:
         disengagements=disengagements,
         d=failure_grade(failed, len(outcomes)),
         p_sm=non_smooth_share(np.concatenate([outcome.residuals_deg for outcome in outcomes])),
-        autonomy=1 - SECONDS_LOST_PER_DISENGAGEMENT * disengagements / (len(errors_deg) * STEP_S),
-        steering_rmse_deg=rms(errors_deg),
+        autonomy=1 - SECONDS_LOST_PER_DISENGAGEMENT * disengagements / (len(errors_deg) / outcomes[0].hz),
+        steering_rmse_deg=None if np.isnan(errors_deg).any() else rms(errors_deg),
         seen_drives=sum(outcome.seen for outcome in outcomes),
     )
 
@@ -118,27 +125,24 @@ def failure_grade(failed: int, drives: int) -> str:
     return "H" if failed / drives > HIGH_FAILURE_SHARE else "L"
 
 
-def _grouped(outcomes: Iterable[Outcome], key: Callable[[DrivePlan], str]) -> dict[str, list[Outcome]]:
+def _grouped(outcomes: Iterable[Outcome], key: Callable[[Episode], str]) -> dict[str, list[Outcome]]:
     groups: dict[str, list[Outcome]] = {}
     for outcome in outcomes:
-        groups.setdefault(key(outcome.plan), []).append(outcome)
+        groups.setdefault(key(outcome.episode), []).append(outcome)
     return groups
 
 
 def by_scenario(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
     """One scenario at two speeds is two groups."""
-    return {
-        title: [outcome for outcome in outcomes if outcome.plan.scenario == scenario]
-        for title, scenario in titled(outcome.plan.scenario for outcome in outcomes).items()
-    }
+    return _grouped(outcomes, lambda episode: episode.scenario)
 
 
 def by_weather(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
-    return _grouped(outcomes, lambda plan: plan.weather)
+    return _grouped(outcomes, lambda episode: episode.weather)
 
 
 def by_lane(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
-    return _grouped(outcomes, lambda plan: plan.lane)
+    return _grouped(outcomes, lambda episode: episode.lane)
 
 
 def rms(values: Floats) -> float:

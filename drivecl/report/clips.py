@@ -12,10 +12,10 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from drivecl.arrays import Pixels
 from drivecl.errors import DriveclError
 from drivecl.metrics.scores import Outcome
-from drivecl.progress import silenced_stderr
 from drivecl.report.pictures import FAILURE_COLOUR, model_colours
+from drivecl.runtime.progress import silenced_stderr
 from drivecl.sim.camera import Camera
-from drivecl.sim.chase import ChaseView
+from drivecl.sim.redrawing import ChaseView
 from drivecl.world.course import build_course
 from drivecl.world.vehicle import STEPS_PER_S, Pose
 
@@ -54,7 +54,7 @@ def _panel(drive: Outcome, name: str, colour: str, from_m: float) -> Iterator[Pi
             view.look(Pose(*drive.poses[shown].tolist()), float(drive.stations_m[shown]))
         )
         pen, stopped = ImageDraw.Draw(picture), event and step >= last
-        label = f"{name}: {event}" if stopped else name
+        label = f"{name}: {event.plain}" if event and stopped else name
         pen.rectangle((0, 0, pen.textlength(label, font) + 18, 27), FAILURE_COLOUR if stopped else colour)
         pen.text((9, 5), label, "white", font)
         edge = (0, 0, picture.width - 1, picture.height - 1)

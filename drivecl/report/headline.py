@@ -118,14 +118,16 @@ def _in_common(failed: Sequence[Outcome], drives: Sequence[Outcome]) -> str:
     """What sets the failures apart from the other drives, if anything does."""
     if len(failed) < _ENOUGH_TO_GENERALISE:
         return ""
-    lanes = {drive.plan.lane for drive in failed}
-    if len(lanes) == 1 < len({drive.plan.lane for drive in drives}):
+    lanes = {drive.episode.lane for drive in failed}
+    if len(lanes) == 1 < len({drive.episode.lane for drive in drives}):
         return f", all from the {lanes.pop()} lane"
     sample = failed[:_ENOUGH_TO_LOOK_AT]
     return ", mostly on bends" if sum(map(_failed_on_a_bend, sample)) >= _MOSTLY * len(sample) else ""
 
 
 def _failed_on_a_bend(drive: Outcome) -> bool:
+    if not drive.episode.plan:
+        return False
     road, station_m = build_course(drive.plan).road, drive.stations_m[drive.disengagements[0].step]
     approach_m = drive.plan.scenario.speed_mps  # the last second
     turn_rad = road.pose_at(station_m).heading_rad - road.pose_at(station_m - approach_m).heading_rad

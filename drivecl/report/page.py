@@ -13,13 +13,12 @@ from drivecl.arrays import Pixels
 from drivecl.metrics.fidelity import Fidelity
 from drivecl.metrics.scores import Outcome, by_lane, by_scenario, by_weather, score
 from drivecl.metrics.verdict import Verdict
-from drivecl.progress import track
 from drivecl.report import charts, sections
 from drivecl.report.clips import clip_frames, webm
 from drivecl.report.headline import comparison_headline, evaluation_headline, open_loop_comparison_headline
 from drivecl.report.pictures import data_url, frame_url, model_colours
 from drivecl.report.study import Study
-from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, Recipe, with_roles
+from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, Reproduction, with_roles
 from drivecl.report.wording import (
     frames_learned,
     new_failures,
@@ -29,8 +28,9 @@ from drivecl.report.wording import (
     verdict_sentence,
     warnings,
 )
-from drivecl.sim.builtin import BuiltinSimulator
+from drivecl.runtime.progress import track
 from drivecl.sim.camera import Camera
+from drivecl.sim.redrawing import FrontView
 from drivecl.store.model import Model
 from drivecl.world.course import build_course
 from drivecl.world.expert import car_on_path
@@ -48,7 +48,7 @@ _Road = tuple[Outcome, ...]  # every model's drive on it
 
 def driving_report(
     result: Evaluation | Comparison,
-    recipe: Recipe,
+    reproduction: Reproduction,
     clips: int,
     generated: Mapping[str, Pixels],
     fidelities: Sequence[Fidelity] = (),
@@ -60,15 +60,18 @@ def driving_report(
     models, outcomes = [one.model for one in evaluations], [one.outcomes for one in evaluations]
     roads: list[_Road] = list(zip(*outcomes, strict=True))
     failures = telling_failures(roads)
-    clipped, names = failures[:clips], with_roles([model.name for model in models])
+    clipped, names = (
+        [road for road in failures if road[0].episode.plan][:clips],
+        with_roles([model.name for model in models]),
+    )
     scenarios = by_scenario(outcomes[0])
-    firsts = [drives[0].plan for one in scenarios.values() for drives in by_lane(one).values()]
-    firsts = [plan for plan in firsts if all(plan != road[0].plan for road in clipped)]
+    firsts = [drives[0].episode for one in scenarios.values() for drives in by_lane(one).values()]
+    firsts = [one for one in firsts if one.plan and all(one != road[0].episode for road in clipped)]
     return _render(
         "driving.html",
         models,
         verdict,
-        recipe,
+        reproduction,
         [_telling_frames(one) for one in evaluations],
         generated,
         headline=headline,
@@ -84,11 +87,8 @@ def driving_report(
         new_failures=new_failures(result) if isinstance(result, Comparison) else [],
         failure_counts=Counter(map(failure_kind, failures)),
         failure_kind=failure_kind,
-        title_of=lambda scenario: next(
-            title for title, own in scenarios.items() if own[0].plan.scenario == scenario
-        ),
         failures=_clips(clipped, names),
-        firsts=[(road, charts.drive_chart(road)) for road in roads if road[0].plan in firsts],
+        firsts=[(road, charts.drive_chart(road)) for road in roads if road[0].episode in firsts],
         smoothness=charts.smoothness_chart([by_scenario(drives) for drives in outcomes]),
         fidelities=[sections.fidelity_row(fidelity) for fidelity in fidelities],
     )
@@ -98,7 +98,7 @@ def open_loop_report(
     models: Sequence[Model],
     scores: Sequence[Mapping[str, OpenLoopScore]],
     verdict: Verdict | None,
-    recipe: Recipe,
+    reproduction: Reproduction,
     generated: Mapping[str, Pixels],
 ) -> str:
     sessions = {name: [own[name] for own in scores] for name in scores[0]}
@@ -106,7 +106,7 @@ def open_loop_report(
         "open_loop.html",
         models,
         verdict,
-        recipe,
+        reproduction,
         [{name: one.sample for name, one in own.items()} for own in scores],
         generated,
         headline=open_loop_comparison_headline([model.name for model in models], scores[1], verdict)
@@ -123,9 +123,9 @@ def open_loop_report(
     )
 
 
-def study_report(study: Study, recipe: Recipe) -> str:
+def study_report(study: Study, reproduction: Reproduction) -> str:
     chart = charts.study_chart(study.curves) if study.curves else None
-    return _TEMPLATES.get_template("study.html").render(study=study, chart=chart, recipe=recipe)
+    return _TEMPLATES.get_template("study.html").render(study=study, chart=chart, reproduction=reproduction)
 
 
 def failure_kind(road: _Road) -> str:
@@ -134,12 +134,12 @@ def failure_kind(road: _Road) -> str:
 
 
 def telling_failures(roads: Sequence[_Road]) -> list[_Road]:
-    """New failures first, then lasting ones, then mended ones. Within each, the cells take turns."""
+    """New failures, then lasting ones, then mended ones. Within each, scenarios and weathers alternate."""
     turns: Counter[object] = Counter()
 
     def rank(road: _Road) -> tuple[int, int]:
         kind = _FAILURE_KINDS.index(failure_kind(road))
-        cell = kind, road[0].plan.scenario.name, road[0].plan.weather
+        cell = kind, road[0].episode.scenario, road[0].episode.weather
         turns[cell] += 1
         return kind, turns[cell]
 
@@ -150,7 +150,7 @@ def _render(
     template: str,
     models: Sequence[Model],
     verdict: Verdict | None,
-    recipe: Recipe,
+    reproduction: Reproduction,
     frames: Sequence[Mapping[str, Pixels]],
     generated: Mapping[str, Pixels],
     **own: Any,
@@ -161,7 +161,7 @@ def _render(
         colours=model_colours(len(models)),
         verdict=verdict,
         sentence=verdict_sentence(verdict) if verdict else None,
-        recipe=recipe,
+        reproduction=reproduction,
         memories=[sections.memory_section(model) for model in models],
         remembered=sections.remembered_weathers(models[-1], generated),
         saliency=sections.saliency_rows(models, frames),
@@ -196,12 +196,15 @@ def _clips(roads: Sequence[_Road], names: Sequence[str]) -> list[tuple[_Road, st
 def _telling_frames(evaluation: Evaluation) -> dict[str, Pixels]:
     """In each scenario, by two weathers: the view from the expert's path where it matters most."""
     rig, frames = evaluation.model.info.rig, {}
-    renderer = BuiltinSimulator(Camera(rig.width_px, rig.height_px))
+    renderer = FrontView(Camera(rig.width_px, rig.height_px))
     for scenario, drives in by_scenario(evaluation.outcomes).items():
         for weather, (drive, *_) in list(by_weather(drives).items())[::2][:2]:
+            if not drive.episode.plan:
+                continue
             course = build_course(drive.plan)
             middle_m = (course.start_m + course.end_m) / 2
             station_m = course.zone.start_m - _BEFORE_ZONE_M if course.zone else middle_m
-            renderer.load(0, course.scene)
-            frames[f"{scenario}, {weather}"] = renderer.look([(0, car_on_path(course, station_m).pose)])[0]
+            frames[f"{scenario}, {weather}"] = renderer.look(
+                course.scene, [car_on_path(course, station_m).pose]
+            )[0]
     return frames

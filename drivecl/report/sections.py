@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 
 from drivecl.arrays import Indices, Pixels
-from drivecl.learning.pilotnet import PilotNet
-from drivecl.learning.saliency import saliency
 from drivecl.metrics.fidelity import Fidelity
+from drivecl.policies.inputs import fit_to_input
+from drivecl.policies.kinds import load_network
 from drivecl.report.memory import drive_sources, memory_bins
 from drivecl.report.pictures import frame_url, highlighted
+from drivecl.runtime.hardware import device
 from drivecl.store.model import Model
 from drivecl.store.session import Session
 
@@ -62,12 +64,18 @@ def fidelity_row(fidelity: Fidelity) -> dict[str, object]:
 def saliency_rows(
     models: Sequence[Model], frames: Sequence[Mapping[str, Pixels]]
 ) -> list[tuple[str, list[str]]]:
-    """For each titled moment, the frame and then every model's saliency. Each model has its own frames."""
+    """For each titled moment, the frame and then every model's saliency. Empty if a network gives none."""
     columns = []
     for model, own in zip(models, frames, strict=True):
-        fitted, masks = saliency(PilotNet.load(model), np.stack(list(own.values())))
-        columns.append(list(map(highlighted, fitted, masks)))
-    rows = zip(frames[0], fitted, *columns, strict=True)
+        if not own:
+            return []
+        network = load_network(model)
+        fitted = fit_to_input(torch.from_numpy(np.stack(list(own.values()))).to(device()), network.rig)
+        if (masks := network.saliency(fitted)) is None:
+            return []
+        inputs = fitted.round().byte().cpu().numpy()
+        columns.append(list(map(highlighted, inputs, masks)))
+    rows = zip(frames[0], inputs, *columns, strict=True)
     return [(title, list(map(frame_url, pictures))) for title, *pictures in rows]
 
 

@@ -1,4 +1,4 @@
-"""The results that the terminal and the reports present."""
+"""The results of `evaluate` and `compare`, before they are put into words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -63,19 +63,7 @@ class OpenLoopScore:
         return rms(self.labels)
 
 
-@dataclass(frozen=True)
-class PilotFigures:
-    frames: int
-    unreadable_frames: int
-    hz: float | None
-    latency_ms: dict[str, float] | None  # from a frame's arrival to its answer
-    mean_speed_mph: float | None
-    p_sm: float | None
-    overrides: int
-    override_s: float
-
-
-class Recipe(NamedTuple):
+class Reproduction(NamedTuple):
     """How to get the same result again."""
 
     command: str

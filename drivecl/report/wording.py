@@ -1,11 +1,11 @@
-"""Results in words, for the terminal and the report alike."""
+"""Sentences and table cells that the terminal and the report share."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from drivecl.metrics.evidence import Change, broadest
 from drivecl.metrics.scores import Outcome, Score, by_lane, by_scenario, by_weather, score
 from drivecl.metrics.verdict import Verdict
-from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, PilotFigures
+from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore
 from drivecl.store.model import SessionNote
 
 
@@ -32,7 +32,7 @@ def new_failures(comparison: Comparison) -> list[str]:
     """The drives that the old model passed and the new one failed."""
     after = by_scenario(comparison.new.outcomes)
     return [
-        f"{new.plan}{title.removeprefix(new.plan.scenario.name)}: {new.disengagements[0].event}"
+        f"{new.episode}{''.join(title.partition(' (')[1:])}: {new.disengagements[0].event.plain}"
         for title, before in by_scenario(comparison.old.outcomes).items()
         for old, new in zip(before, after[title], strict=True)
         if new.failed and not old.failed
@@ -70,18 +70,6 @@ def frames_learned(note: SessionNote) -> str:
     if note.trained_frames is None:  # format 1 did not count them
         return f"up to {note.frames:,}"
     return f"{note.trained_frames:,}"
-
-
-def pilot_sentence(drive: PilotFigures) -> str:
-    parts = [f"{drive.frames:,} frames" + (f" at {drive.hz:.1f} Hz" if drive.hz else "")]
-    if drive.latency_ms:
-        parts.append("latency {median:.1f} ms (95%: {p95:.1f}, most: {max:.1f})".format(**drive.latency_ms))
-        parts.append(f"{drive.mean_speed_mph:.1f} mph")
-    parts.append("no p_sm" if drive.p_sm is None else f"p_sm {drive.p_sm:.3f}")
-    parts.append(f"{drive.overrides} manual override(s), {drive.override_s:.1f} s in all")
-    if drive.unreadable_frames:
-        parts.append(f"{drive.unreadable_frames:,} unreadable frame(s)")
-    return f"{'; '.join(parts)}."
 
 
 def warnings(evaluation: Evaluation) -> Iterator[str]:

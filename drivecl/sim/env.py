@@ -15,7 +15,7 @@ from drivecl.errors import InputError, require_choice, require_options, require_
 from drivecl.metrics.judge import LANE_TOLERANCE_M
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import MAX_SIDE_PX, Camera
-from drivecl.sim.drive import Drive
+from drivecl.sim.course_drive import CourseDrive
 from drivecl.sim.simulator import Simulator
 from drivecl.world.course import LANES, ROAD_STREAMS, DrivePlan
 from drivecl.world.scenarios import Scenario
@@ -49,13 +49,13 @@ class _Task:
         self.observation_space = Box(0, 255, (height_px, width_px, 3), np.uint8)
         self.action_space = Box(-1.0, 1.0, (1,), np.float32)
 
-    def start(self, number: int, rng: np.random.Generator) -> Drive:
+    def start(self, number: int, rng: np.random.Generator) -> CourseDrive:
         weather, lane = str(rng.choice(self._weathers)), str(rng.choice(self._lanes))
         plan = DrivePlan(self._scenario, weather, lane, self._roads, seed=int(rng.integers(2**31)), number=0)
-        return Drive(self.simulator, number, plan)
+        return CourseDrive(self.simulator, number, plan)
 
 
-def _step(drive: Drive, steering: float) -> tuple[float, bool, bool]:
+def _step(drive: CourseDrive, steering: float) -> tuple[float, bool, bool]:
     if drive.step(steering):
         return 0.0, True, False
     return (
@@ -65,7 +65,7 @@ def _step(drive: Drive, steering: float) -> tuple[float, bool, bool]:
     )
 
 
-def _info(drive: Drive) -> dict[str, float]:
+def _info(drive: CourseDrive) -> dict[str, float]:
     return {
         "station_m": drive.station_m,
         "offset_m": drive.offset_m,

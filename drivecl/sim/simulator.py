@@ -1,15 +1,12 @@
-"""All that recording, evaluation and the environments ask of a simulator."""
+"""What moves the cars along drivecl's own courses, and draws what they see."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from drivecl.arrays import Floats, Pixels
+from drivecl.arrays import Pixels
 from drivecl.sim.camera import Camera
-from drivecl.sim.settings import SimSettings
 from drivecl.world.scene import Scene
 from drivecl.world.vehicle import Car, Pose
-
-Pilot = Callable[[Pixels], Floats]  # from camera frames, and nothing else, to steering
 
 
 class Held(NamedTuple):
@@ -41,13 +38,3 @@ class Simulator(Protocol):
         """Keep the simulator's own window, if it has one, alive and captioned. Nothing moves."""
 
     def close(self) -> None: ...
-
-
-def open_simulator(settings: SimSettings, camera: Camera) -> Simulator:
-    if settings.name == "builtin":
-        from drivecl.sim.builtin import BuiltinSimulator
-
-        return BuiltinSimulator(camera)
-    from drivecl.sim.unity.simulator import UnitySimulator
-
-    return UnitySimulator(camera, settings)

@@ -18,6 +18,7 @@ from drivecl.store.checks import (
     sealed_json,
     sealed_tensors,
 )
+from drivecl.store.recipe import Recipe, recipe_for
 from drivecl.store.records import Rig, new_uid, now
 from drivecl.store.session import Session
 from drivecl.world.scenarios import Scenario, distinct
@@ -41,9 +42,8 @@ class SessionNote:
     scenarios: list[Scenario]
     simulators: list[str]
     roads: list[str]
-    trained_frames: int | None = (
-        None  # None in format 1, whose notes also keep only one scenario of each name
-    )
+    # None in format 1, whose notes also keep only one scenario of each name.
+    trained_frames: int | None = None
 
     @classmethod
     def of(cls, session: Session) -> Self:
@@ -58,9 +58,9 @@ class SessionNote:
             origins=sorted({drive.origin for drive in drives}),
             generated=all(drive.generated for drive in drives),
             weathers=session.weathers,
-            scenarios=[Scenario(**given)] if given else distinct(plan.scenario for plan in plans),
+            scenarios=[Scenario(**given)] if given and plans else distinct(plan.scenario for plan in plans),
             simulators=sorted({drive.simulator for drive in drives if drive.simulator}),
-            roads=sorted({plan.road_id for plan in plans}),
+            roads=sorted({plan.road_id for plan in plans} | {one.episode for one in drives if one.episode}),
             trained_frames=int((session.usable & index["centre"] & index["train"]).sum()),
         )
 
@@ -92,6 +92,12 @@ class ModelInfo:
     memory_budget_given: bool | None = None  # by the user, to this model or an ancestor; None in format 1
     warnings: list[str] = field(default_factory=list)  # about its own training
     checksums: dict[str, str | None] = field(default_factory=dict)  # of the folder's safetensors files
+    network: str = "pilotnet"  # the name of its kind; formats 1 and 2 knew no other
+    stored_recipe: Recipe | None = None  # None in formats 1 and 2
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.stored_recipe or recipe_for(self.rig)
 
     @property
     def uid(self) -> str:
@@ -136,7 +142,8 @@ class Model:
         return self._checked(WEIGHTS_FILE)
 
     def steers_as(self, other: "Model") -> bool:
-        return self.info.rig == other.info.rig and self.weights().read_bytes() == other.weights().read_bytes()
+        alike = (self.info.rig, self.info.network) == (other.info.rig, other.info.network)
+        return alike and self.weights().read_bytes() == other.weights().read_bytes()
 
     def learned(self) -> Indices:
         """The digests of the images that its lineage trained on. Format 1 kept none."""

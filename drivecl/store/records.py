@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from pydantic import model_validator
+
 from drivecl.world.course import DrivePlan
 from drivecl.world.vehicle import Pose
 
@@ -60,6 +62,15 @@ class Rig:
     crop_bottom_px: int
     steering_unit: str
     degrees_per_unit: float | None  # at the road wheel; None where the source is uncalibrated
+    known_geometry: bool = False  # it is the simulators' level camera, so a frame can be redrawn from aside
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_geometry(cls, stored: Any) -> Any:
+        """Formats 1 and 2 did not note it. There, only the simulators' rigs were calibrated."""
+        if isinstance(stored, dict):
+            return {"known_geometry": stored.get("degrees_per_unit") is not None, **stored}
+        return stored
 
     @property
     def working_size_px(self) -> tuple[int, int]:
@@ -101,6 +112,7 @@ class DriveInfo:
     simulator: str | None = None
     plan: DrivePlan | None = None
     generated: bool = False
+    episode: str | None = None  # its id, where it has no plan to tell that
     log: str | None = None  # the tub or table that it was imported from
 
 

@@ -8,6 +8,7 @@ import yaml
 
 from drivecl.errors import InputError, require_choice, require_options
 from drivecl.world.course import LANES
+from drivecl.world.own_props import MAX_PROPS, SHAPES
 from drivecl.world.scenarios import Scenario
 from drivecl.world.weather import WEATHERS
 
@@ -57,7 +58,7 @@ def scenario_file_text(file: ScenarioFile, comment: str) -> str:
         for key in _DRIVING_KEYS
         if getattr(scenario, key) != getattr(default, key)
     }
-    entries |= {name: list(values) for name, values in scenario.ranges.items()}
+    entries |= {name: list(values) for name, values in scenario.ranges.items()} | scenario.props
     if side := scenario.ranges.get("side"):
         entries["side"] = next(word for word, values in _SIDES.items() if values == side)
     return f"# {comment}\n{yaml.safe_dump(entries, default_flow_style=None, sort_keys=False)}"
@@ -69,7 +70,7 @@ def _entries(root: yaml.Node | None) -> Iterator[tuple[str, list[str]]]:
         raise InputError("Expected lines of key: value, such as scenario: construction.")
     seen = set()
     for key, value in root.value:
-        items = value.value if isinstance(value, yaml.SequenceNode) else [value]
+        items = _pairs(key, value) if key.value in tuple(SHAPES) else _items(value)
         if not items or not all(isinstance(node, yaml.ScalarNode) for node in (key, *items)):
             raise InputError(f"Line {key.start_mark.line + 1} must give one value, or a list such as [1, 2].")
         if key.value in seen:
@@ -78,12 +79,34 @@ def _entries(root: yaml.Node | None) -> Iterator[tuple[str, list[str]]]:
         yield key.value, [item.value for item in items]
 
 
+def _items(node: yaml.Node) -> list[yaml.Node]:
+    return list(node.value) if isinstance(node, yaml.SequenceNode) else [node]
+
+
+def _pairs(key: yaml.Node, node: yaml.Node) -> list[yaml.Node]:
+    """The numbers of a list of pairs, in one row."""
+    pairs = list(map(_items, _items(node)[: MAX_PROPS + 1]))
+    if any(len(pair) != 2 for pair in pairs):
+        raise InputError(
+            f"{key.value} takes pairs of metres ahead and to the right, such as [[60, -1.8], [65, -1.8]]."
+        )
+    return [item for pair in pairs for item in pair]
+
+
 def _interpreted(entries: dict[str, list[str]]) -> ScenarioFile:
     if "scenario" not in entries:
         raise InputError("It names no scenario. Add a line such as scenario: construction.")
     usual = Scenario(_only("scenario", entries.pop("scenario")))
+    numbers = {
+        kind: [_number(kind, text) for text in entries.pop(kind)] for kind in SHAPES if kind in entries
+    }
+    props = {
+        kind: [own[first : first + 2] for first in range(0, len(own), 2)] for kind, own in numbers.items()
+    }
     for key in entries:
-        require_choice(f"A key for {usual.name}", key, ("weather", "lane", *_DRIVING_KEYS, *usual.settings))
+        require_choice(
+            f"A key for {usual.name}", key, ("weather", "lane", *_DRIVING_KEYS, *usual.settings, *SHAPES)
+        )
     weathers, lanes = (
         require_options(key, everything if names == [everything] else names, choices, everything)
         if (names := entries.pop(key, None))
@@ -95,7 +118,7 @@ def _interpreted(entries: dict[str, list[str]]) -> ScenarioFile:
         for key in _DRIVING_KEYS
     )
     ranges = {key: _range(key, values) for key, values in entries.items()}
-    return ScenarioFile(Scenario(usual.name, speed_mps, length_m, latency_s, ranges), weathers, lanes)
+    return ScenarioFile(Scenario(usual.name, speed_mps, length_m, latency_s, ranges, props), weathers, lanes)
 
 
 def _only(key: str, values: list[str]) -> str:

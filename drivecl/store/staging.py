@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
@@ -10,12 +12,13 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from drivecl.errors import InputError
-from drivecl.progress import notice
+from drivecl.runtime.progress import notice
 from drivecl.store.checks import NewerFormatError
 
 Content = TypeVar("Content")
 
-_PATIENCE_S = 1.0  # for a command that only glances at a lock
+_PATIENCE_S = 1.0  # another command may hold a lock for only a moment
+_POLL_S = 0.05
 
 
 class Staging:
@@ -26,12 +29,30 @@ class Staging:
     def lock(self, name: str, *, wait: bool = False) -> Iterator[None]:
         """The system frees a killed process's locks."""
         self.root.mkdir(parents=True, exist_ok=True)
+        deadline_s = time.monotonic() + _PATIENCE_S
+        while True:
+            with self._if_free(name) as held:
+                if held:
+                    yield
+                    return
+            if not wait and time.monotonic() > deadline_s:
+                raise InputError(f"Another drivecl command is writing {name!r}. Wait for it to end.")
+            time.sleep(_POLL_S)
+
+    @contextmanager
+    def _if_free(self, name: str) -> Iterator[bool]:
+        """A lock's file is deleted after use. The guard keeps another process from opening it just then."""
+        path, guard = self.root / f"{name}.lock", FileLock(self.root / "guard", poll_interval=_POLL_S / 10)
+        lock = FileLock(path)
         try:
-            held = FileLock(self.root / f"{name}.lock").acquire(-1 if wait else _PATIENCE_S)
-        except Timeout:
-            raise InputError(f"Another drivecl command is writing {name!r}. Wait for it to end.") from None
-        with held:
-            yield
+            with guard, suppress(Timeout):
+                lock.acquire(blocking=False)
+            yield lock.is_locked
+        finally:
+            if lock.is_locked:
+                with guard:
+                    lock.release()
+                    path.unlink(missing_ok=True)
 
     @contextmanager
     def place(self, name: str, *, wait: bool = False) -> Iterator[Path]:
@@ -57,7 +78,7 @@ class Staging:
             _publish(content, folder, path)
 
     def made_once(self, path: Path, read: Callable[[Path], Content], make: Callable[[], bytes]) -> Content:
-        """Read a file that can be made again, as it is if it is missing or damaged."""
+        """Read a file that can be made again. If it is missing or damaged, it is made first."""
         with _unless_missing_or_damaged():
             return read(path)
         with self._folder_for(path) as folder:
@@ -74,8 +95,9 @@ class Staging:
     def _clear_abandoned(self) -> None:
         """A killed import can leave gigabytes."""
         for path in self.root.glob("*.part"):
-            with suppress(OSError), FileLock(path.with_suffix(".lock")).acquire(blocking=False):
-                shutil.rmtree(path)
+            with suppress(OSError), self._if_free(path.stem) as held:
+                if held:
+                    shutil.rmtree(path)
 
 
 @contextmanager
@@ -86,6 +108,13 @@ def _unless_missing_or_damaged() -> Iterator[None]:
         raise
     except (FileNotFoundError, ValueError):
         pass
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """For a file outside the workspace, which may be on another disk than its staging folder."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".drivecl-") as folder:
+        _publish(content, Path(folder), path)
 
 
 def _publish(content: bytes, folder: Path, path: Path) -> None:

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from drivecl.errors import InputError
-from drivecl.paths import expanded
-from drivecl.progress import notice
+from drivecl.runtime.paths import expanded
+from drivecl.runtime.progress import notice
 from drivecl.store.cache import Cache
 from drivecl.store.model import Model, SessionNote
 from drivecl.store.records import SessionInfo
@@ -33,7 +33,7 @@ def _checked(name: str) -> str:
     return name
 
 
-class Workspace:
+class Store:
     """Sessions and models share one set of names."""
 
     def __init__(self, root: Path) -> None:

@@ -93,7 +93,9 @@ def build_course(plan: DrivePlan) -> Course:
     )
     road_rng, suburb_rng, zone_rng, light_rng = np.random.default_rng(entropy).spawn(4)
     case, settings = plan.scenario.case, plan.scenario.draw(zone_rng)
-    end_m = _START_M + (plan.scenario.length_m or case.length_m)
+    end_m = _START_M + max(
+        plan.scenario.length_m or case.length_m, case.length_m if plan.scenario.props else 0
+    )
     start_m, bend, keywords = _laid_out(settings)
     road = Road.random(end_m + _BEYOND_END_M, road_rng, bend)
     suburb = build_suburb(road, suburb_rng)

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from drivecl.errors import InputError, require_choice, require_range
+from drivecl.world import own_props
 from drivecl.world.corner_cases import BEND, BEND_SETTING, CORNER_CASES, CornerCase, Setting
+from drivecl.world.road import LANE_OFFSETS_M
 
 
 @dataclass
@@ -16,9 +19,14 @@ class Scenario:
     length_m: float | None = None  # of one drive, which always takes in the whole corner case
     latency_s: float = 0.0  # the age of each camera frame, to the nearest time step
     ranges: dict[str, list[float]] = field(default_factory=dict)  # by setting: lowest and highest
+    props: dict[str, list[list[float]]] = field(default_factory=dict)  # the user's own; see `own_props`
 
     def __post_init__(self) -> None:
         require_choice("scenario", self.name, CORNER_CASES)
+        self.props = {kind: places for kind, places in self.props.items() if places}
+        if self.props and self.name != "normal":
+            raise InputError(f"Props of your own need the scenario normal, not {self.name}.")
+        own_props.require_passable(self.props)
         require_range(f"scenario.speed_mps in {self.name}", self.speed_mps, 5, self.case.top_speed_mps)
         if self.length_m is not None:
             require_range("scenario.length_m", self.length_m, 30, 10_000)
@@ -32,7 +40,12 @@ class Scenario:
 
     @property
     def case(self) -> CornerCase:
-        return CORNER_CASES[self.name]
+        if not self.props:
+            return CORNER_CASES[self.name]
+        open_lanes = {merge.open_lane for merge in own_props.merges(self.props, 0.0)}
+        closed_lane = (set(LANE_OFFSETS_M) - open_lanes).pop() if len(open_lanes) == 1 else None
+        build, length_m = partial(own_props.build, self.props), own_props.reach_m(self.props)
+        return CornerCase(build, {}, closed_lane, length_m, own_props.TOP_SPEED_MPS)
 
     @property
     def settings(self) -> dict[str, Setting]:
@@ -77,6 +90,10 @@ def titled(scenarios: Iterable[Scenario]) -> dict[str, Scenario]:
 def described(scenario: Scenario, beside: Scenario) -> str:
     """Its name, with the settings in which it differs from another: `normal (20 m/s)`."""
     differences = [
+        *(
+            f"{len(places)} {kind if len(places) > 1 else kind[:-1]}"
+            for kind, places in scenario.props.items()
+        ),
         *[f"{scenario.speed_mps:g} m/s"] * (scenario.speed_mps != beside.speed_mps),
         *[f"latency {scenario.latency_s:g} s"] * (scenario.latency_s != beside.latency_s),
         *(

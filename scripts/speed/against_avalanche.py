@@ -18,14 +18,14 @@ LEARNING_RATE, EWC_STRENGTH, GEM_MARGIN = 0.05, 10, 0.5
 
 
 def by_drivecl(method_name: str, images: Any, labels: Any) -> dict[str, float]:
-    from drivecl.allocator import keep_freed_memory
-    from drivecl.classification import selectors
-    from drivecl.classification.examples import Examples
-    from drivecl.classification.loop import learn
-    from drivecl.classification.methods.ewc import Ewc
-    from drivecl.classification.methods.gem import Gem
-    from drivecl.classification.networks import Mlp
-    from drivecl.classification.updates import sgd
+    from drivecl.research.classification import selectors
+    from drivecl.research.classification.examples import Examples
+    from drivecl.research.classification.loop import learn
+    from drivecl.research.classification.methods.ewc import Ewc
+    from drivecl.research.classification.methods.gem import Gem
+    from drivecl.research.classification.networks import Mlp
+    from drivecl.research.classification.updates import sgd
+    from drivecl.runtime.allocator import keep_freed_memory
 
     keep_freed_memory()  # as in every drivecl command
     network, rng = Mlp(10), np.random.default_rng(0)
@@ -71,8 +71,8 @@ def by_avalanche(method_name: str, images: Any, labels: Any) -> dict[str, float]
 
 def save_sessions(root: Path, path: Path) -> None:
     """With as many unshuffled test digits after them."""
-    from drivecl.classification.benchmarks.permuted_mnist import permuted
-    from drivecl.classification.datasets.mnist import read_mnist
+    from drivecl.research.classification.benchmarks.permuted_mnist import permuted
+    from drivecl.research.classification.datasets.mnist import read_mnist
 
     data, rng = read_mnist(root, validation=False), np.random.default_rng(0)
     first, *later = islice(data.train.in_order(EXAMPLES), SESSIONS)

@@ -6,15 +6,17 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from drivecl.allocator import keep_freed_memory
-from drivecl.learning.pilotnet import PilotNet
+from drivecl.driving.runner import Runner, drive_job
+from drivecl.policies.kinds import load_network
+from drivecl.runtime.allocator import keep_freed_memory
+from drivecl.runtime.executors import threads
 from drivecl.sim.builtin import BuiltinSimulator
+from drivecl.sim.camera import Camera
+from drivecl.sim.settings import SimSettings
 from drivecl.store.cache import Cache
-from drivecl.store.workspace import Workspace
-from drivecl.workflows.drives import cached_drives, drive_job
-from drivecl.workflows.executors import threads
-from drivecl.workflows.rigs import camera_of
+from drivecl.store.workspace import Store
 from drivecl.world.course import LANES, build_course, plan_drives
+from drivecl.world.episode import Episode
 from drivecl.world.scenarios import Scenario
 from drivecl.world.vehicle import Pose
 from drivecl.world.weather import WEATHERS
@@ -27,18 +29,19 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     keep_freed_memory()
-    model = Workspace(parser.parse_args().workspace).model("fixed")
-    plans = [
-        plan
+    model = Store(parser.parse_args().workspace).model("fixed")
+    episodes = [
+        Episode.of(plan)
         for name in ("normal", "construction")
         for plan in plan_drives(Scenario(name), DRIVES, list(WEATHERS), LANES, "dev", 0)
     ]
-    drive_job(model, plans[:1])
+    drive_job(model, episodes[:1], SimSettings())
     with TemporaryDirectory() as folder, threads() as executor:
-        closed_s = best_s(lambda: cached_drives(model, plans, Cache(Path(folder)), executor), 1)
-        outcomes = cached_drives(model, plans, Cache(Path(folder)), executor)
+        runner = Runner(SimSettings(), Cache(Path(folder)), executor)
+        closed_s = best_s(lambda: runner.outcomes(model, episodes), 1)
+        outcomes = runner.outcomes(model, episodes)
 
-        simulator, network, views = BuiltinSimulator(camera_of(model), 1), PilotNet.load(model), []
+        simulator, network, views = BuiltinSimulator(Camera(), 1), load_network(model), []
         for number, outcome in enumerate(outcomes):
             simulator.load(number, build_course(outcome.plan).scene)
             views += [(number, Pose(*pose)) for pose in outcome.poses.tolist()]

@@ -14,7 +14,7 @@ def ours(cores: int) -> float:
     """All along a road with roadworks, in each weather."""
     import numpy as np
 
-    from drivecl.allocator import keep_freed_memory
+    from drivecl.runtime.allocator import keep_freed_memory
     from drivecl.sim.builtin import BuiltinSimulator
     from drivecl.sim.camera import Camera
     from drivecl.world.course import LANES, build_course, plan_drives

@@ -2,33 +2,39 @@
 
 import argparse
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
-from drivecl.allocator import keep_freed_memory
+from drivecl.arrays import Floats, Pixels
+from drivecl.driving.scored import ScoredPolicy
 from drivecl.learning.checkpoint import Checkpoint
 from drivecl.learning.frames import FrameSet, trainable
-from drivecl.learning.pilotnet import PilotNet
 from drivecl.learning.settings import TrainSettings
 from drivecl.learning.training import fit
 from drivecl.metrics.scores import score
-from drivecl.sim.builtin import BuiltinSimulator
+from drivecl.policies.pilotnet import PilotNet
+from drivecl.policies.policy import STEERING
+from drivecl.runtime.allocator import keep_freed_memory
 from drivecl.sim.camera import Camera
-from drivecl.sim.simulator import Pilot
+from drivecl.sim.courses import BuiltinCourses
+from drivecl.sim.settings import SimSettings
 from drivecl.store.cache import Cache
 from drivecl.store.images import decode
+from drivecl.store.recipe import KNOWN_CAMERA
+from drivecl.store.records import Rig
 from drivecl.store.session import Session
-from drivecl.store.workspace import Workspace
-from drivecl.workflows.drives import drive_all
+from drivecl.store.workspace import Store
 from drivecl.world.course import LANES, plan_drives
+from drivecl.world.episode import Episode
 from drivecl.world.scenarios import Scenario
 from drivecl.world.weather import WEATHERS
 from timing import best_s
@@ -36,6 +42,17 @@ from timing import best_s
 
 def planes(frames: Any) -> Tensor:
     return torch.tensor(frames).movedim(-1, -3).contiguous() / 127.5 - 1
+
+
+Pilot = Callable[[Pixels], Floats]
+
+
+class AsPolicy(NamedTuple):
+    rig: Rig
+    pilot: Pilot
+
+    def controls(self, frames: Pixels) -> dict[str, Floats]:
+        return {STEERING: self.pilot(frames)}
 
 
 class Frames(Dataset[tuple[Tensor, Any]]):
@@ -71,7 +88,7 @@ def by_drivecl(session: Session, settings: TrainSettings) -> Pilot:
     frames = FrameSet([session])
     network = PilotNet(session.info.rig, float(frames.labels.std()))
     with TemporaryDirectory() as folder:
-        fit(network, frames, settings, 0, "training", Checkpoint(Cache(Path(folder))))
+        fit(network, frames, settings, KNOWN_CAMERA, 0, "training", Checkpoint(Cache(Path(folder))))
     return network.predict
 
 
@@ -84,7 +101,10 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if arguments.no_bfloat16:
         torch.cpu._is_avx512_bf16_supported = lambda: False
-    session, settings = Workspace(arguments.workspace).session("normal"), TrainSettings(arguments.updates)
+    session, settings = (
+        Store(arguments.workspace).session("normal"),
+        TrainSettings(arguments.updates),
+    )
     plans = plan_drives(Scenario(), arguments.drives, list(WEATHERS), LANES, "dev", 0)
     pilots: list[Pilot] = []
     for train in (plainly, by_drivecl):
@@ -95,4 +115,11 @@ if __name__ == "__main__":
             f"{seconds:.1f} s, {settings.updates * settings.batch_size / seconds:.0f} frames/s",
         )
         if plans:
-            print(" ", score(drive_all(BuiltinSimulator(Camera()), pilots[-1], plans)))
+            print(
+                " ",
+                score(
+                    ScoredPolicy(
+                        BuiltinCourses(SimSettings(), Camera()), AsPolicy(session.info.rig, pilots[-1])
+                    ).drive_all(list(map(Episode.of, plans)))
+                ),
+            )

@@ -15,9 +15,9 @@ import torch
 from drivecl.arrays import Floats, Indices
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
-from drivecl.learning.pilotnet import PilotNet
+from drivecl.policies.kinds import load_network
 from drivecl.selection import select
-from drivecl.store.workspace import Workspace
+from drivecl.store.workspace import Store
 from timing import best_s
 
 ROWS, BUDGET, SOLVED_ROWS = 1_000_000, 1000, 25_000
@@ -46,11 +46,9 @@ def watched(rows: Floats, objective: str) -> Indices:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
-    workspace, rng = Workspace(parser.parse_args().workspace), np.random.default_rng(0)
+    workspace, rng = Store(parser.parse_args().workspace), np.random.default_rng(0)
     frames = FrameSet([workspace.session("normal")])
-    real = Features(PilotNet.load(workspace.model("base")), frames)(
-        rng.permutation(len(frames))[:SOLVED_ROWS]
-    )
+    real = Features(load_network(workspace.model("base")), frames)(rng.permutation(len(frames))[:SOLVED_ROWS])
 
     with TemporaryDirectory(dir=workspace.root) as folder:
         with (path := Path(folder) / "features").open("wb") as file:

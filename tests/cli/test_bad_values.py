@@ -2,27 +2,11 @@
 
 import pytest
 
-from drivecl.cli.config import _defaults, compose
+from drivecl.api.config import compose, defaults
+from drivecl.api.workspace import SCHEMAS
 from drivecl.errors import InputError
 from drivecl.store.importing.settings import FREE_TEXT as IMPORTS_FREE_TEXT
-from drivecl.store.importing.settings import ImportConfig
-from drivecl.workflows import settings
-from drivecl.workflows.studies.catalogue import STUDIES
 
-SCHEMAS = {
-    "demo": settings.DemoConfig,
-    "record": settings.RecordConfig,
-    "import": ImportConfig,
-    "train": settings.TrainConfig,
-    "evaluate": settings.EvaluateConfig,
-    "compare": settings.CompareConfig,
-    "capture": settings.CaptureConfig,
-    "augment": settings.AugmentConfig,
-    "retrain": settings.RetrainConfig,
-    "hunt": settings.HuntConfig,
-    "pilot": settings.PilotConfig,
-    **{name: schema for name, (schema, _) in STUDIES.items()},
-}
 HOSTILE = "../x", "a=b", "<script>", "${oc.env:HOME}", "=1+1"
 FREE_TEXT = ("sim.executable", "data.root", "protocol.backbone", "host")
 MAY_BE_NEGATIVE = ("steering.centre", "video.offset_s")
@@ -58,7 +42,7 @@ def each_setting():
     """Commands share most of their settings, and one that several have is tried with the first."""
     seen = {}
     for command, schema in SCHEMAS.items():
-        for key, default in _defaults(schema).items():
+        for key, default in defaults(schema).items():
             if key not in FREE_TEXT and not (command == "import" and key in IMPORTS_FREE_TEXT):
                 seen.setdefault((key, repr(default)), (command, key))
     return seen.values()
@@ -72,7 +56,7 @@ def test_a_setting_refuses_what_it_cannot_mean_and_says_which(command, key):
         if value == "-1" and key in MAY_BE_NEGATIVE:
             continue
         with pytest.raises(InputError) as refusal:
-            compose(command, SCHEMAS[command], [*beside, f"{key}={value}"])
+            compose(SCHEMAS[command], [*beside, f"{key}={value}"])
         assert key.rpartition(".")[2] in str(refusal.value)
         assert "\n" not in str(refusal.value)
 
@@ -81,7 +65,7 @@ def test_a_setting_refuses_what_it_cannot_mean_and_says_which(command, key):
 def test_an_unknown_key_is_named(command):
     for key in ("nonsense", "+seed", "hydra.run.dir"):
         with pytest.raises(InputError, match="There is no setting") as refusal:
-            compose(command, SCHEMAS[command], [f"{key}=1"])
+            compose(SCHEMAS[command], [f"{key}=1"])
         assert key in str(refusal.value)
 
 

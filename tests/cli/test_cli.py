@@ -4,11 +4,11 @@ from importlib.resources import files
 
 import pytest
 
-from drivecl.cli.config import compose
+from drivecl.api.config import compose
 from drivecl.cli.dispatch import run
 from drivecl.learning.settings import GENERATORS, MEMORY_METHODS
+from drivecl.loop.settings import RecordConfig, RetrainConfig
 from drivecl.sim.settings import SIMULATORS
-from drivecl.workflows.settings import RecordConfig, RetrainConfig
 from drivecl.world.corner_cases import CORNER_CASES
 
 
@@ -79,12 +79,12 @@ def test_config_groups_and_code_offer_the_same_choices(command, schema, group, f
         f"{name}.yaml" for name in names
     }
     for name in names:
-        assert getattr(getattr(compose(command, schema, [f"{group}={name}"]), group), field) == name
+        assert getattr(getattr(compose(schema, [f"{group}={name}"]), group), field) == name
 
 
 @pytest.mark.parametrize("path", [r"C:\Program Files (x86)\drivecl.exe", "~/a=b, [1]/é's.app", "1.0", "null"])
 def test_a_path_setting_is_taken_as_typed(path):
-    assert compose("record", RecordConfig, ["sim=unity", f"sim.executable={path}"]).sim.executable == path
+    assert compose(RecordConfig, ["sim=unity", f"sim.executable={path}"]).sim.executable == path
 
 
 def test_remove_needs_consent(tiny_loop, cli):

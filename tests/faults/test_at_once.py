@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from drivecl.errors import InputError
-from drivecl.learning.pilotnet import PilotNet
+from drivecl.policies.kinds import load_network
 from forked import Command
 
 RETRAIN = "correction", "train.updates=5", "cyclegan.updates=5"
@@ -73,4 +73,4 @@ def test_an_item_that_is_replaced_under_a_command_is_never_read_in_its_place(sto
     with pytest.raises(InputError, match="replaced while"):
         session.images([0])
     with pytest.raises(InputError, match="replaced while"):
-        PilotNet.load(model)
+        load_network(model)

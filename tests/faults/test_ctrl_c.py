@@ -75,8 +75,9 @@ def test_it_ends_a_command_in(place, tmp_path):
 import os, signal, threading
 from contextlib import suppress
 from time import sleep
-from drivecl import ctrl_c
-from drivecl.cli import items, main
+from drivecl.runtime import ctrl_c
+from drivecl.api import items
+from drivecl.cli import main
 def press():
     os.kill(os.getpid(), signal.SIGINT)
 def work(_):

@@ -102,7 +102,7 @@ def test_a_newer_format_is_refused_by_name_and_left_alone(stored, cli, file, ite
     path = stored.root / file
     if path.suffix == ".sqlite":
         with closing(sqlite3.connect(path)) as database:
-            database.execute("PRAGMA user_version = 3")
+            database.execute("PRAGMA user_version = 4")
     elif path.suffix == ".json":
         path.write_text(json.dumps({"format_version": 4}))
     else:

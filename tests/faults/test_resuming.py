@@ -139,7 +139,7 @@ def test_an_unfinished_recording_gives_way_only_to_one_that_holds_all_of_it(work
     begun = workspace.session("new").frames()
     assert "already exists" in cli(*RECORD, "seed=1", status=2)["error"]
     with monkeypatch.context() as another_version:
-        another_version.setattr("drivecl.workflows.record._NOISE_KEPT_PER_STEP", 0.5)
+        another_version.setattr("drivecl.driving.expert._NOISE_MEMORY_S", 0.05)
         assert "other frames" in cli(*RECORD, status=2)["error"]
     assert workspace.session("new").frames() == begun
     assert cli(*RECORD)["finished"]

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from drivecl.store.workspace import Workspace
+from drivecl.store.workspace import Store
 from forked import Command, offline, on_own_disk, saving_often
 from made_up import write_tub
 
@@ -43,7 +43,7 @@ def rows(session):
 def contents(root):
     """Every item, read to its end. That of an unfinished session is under `begun`."""
     found = {}
-    for workspace in map(Workspace, [root, *root.glob("studies/seed-*")]):
+    for workspace in map(Store, [root, *root.glob("studies/seed-*")]):
         for session in map(workspace.session, workspace.session_names()):
             found[session.name if session.info.finished else "begun"] = rows(session)
         for model in map(workspace.model, workspace.model_names()):
@@ -67,7 +67,7 @@ def unbroken(request, tmp_path_factory):
         shutil.rmtree(root, ignore_errors=True)
         shutil.copytree(Path(__file__).parent.parent / "stored/format_1", root)
         for name in ("killed", *["correction", "fixed"] * (request.param == "demo")):
-            Workspace(root).remove(name)
+            Store(root).remove(name)
         return contents(root)
 
     afresh()

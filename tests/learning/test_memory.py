@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
 from drivecl.learning.memory import SELECTORS, choose_memory, least_budget, origin_quotas
-from drivecl.learning.pilotnet import PilotNet
+from drivecl.policies.kinds import load_network
 from drivecl.selection import select, steering_bins, tf_idf
 
 
@@ -31,7 +31,7 @@ def test_the_first_training_keeps_half_and_unused_places_pass_on(budget, first, 
 def test_every_selector_fills_the_budget_from_training_frames_alone(tiny_loop, method):
     normal = tiny_loop.session("normal")
     frames = FrameSet([normal, tiny_loop.session("correction")])
-    features = Features(PilotNet.load(tiny_loop.model("base")), frames)
+    features = Features(load_network(tiny_loop.model("base")), frames)
     kept = choose_memory(features, np.arange(len(frames)) % 3.0, [normal.info.uid], method, 41, 11, 0)
     assert (kept % 3 > 0).all()
     assert len(set(kept)) == 41
@@ -43,7 +43,7 @@ def test_every_selector_fills_the_budget_from_training_frames_alone(tiny_loop, m
 def test_the_default_keeps_the_frames_that_weigh_most(tiny_loop):
     correction = tiny_loop.session("correction")
     frames = FrameSet([correction])
-    features, decisive = Features(PilotNet.load(tiny_loop.model("base")), frames), np.arange(len(frames)) < 40
+    features, decisive = Features(load_network(tiny_loop.model("base")), frames), np.arange(len(frames)) < 40
     even, weighted = (
         decisive[choose_memory(features, weights, [correction.info.uid], "submodular", 20, 11, 0)].sum()
         for weights in (np.ones(len(frames)), np.where(decisive, 1000.0, 1.0))
@@ -58,7 +58,7 @@ def test_paper_is_tf_idf_and_square_roots_with_equal_shares(tiny_loop, monkeypat
     monkeypatch.setattr(
         "drivecl.learning.features.mixed_precision", lambda: torch.autocast("cpu", enabled=False)
     )
-    normal, network = tiny_loop.session("normal"), PilotNet.load(tiny_loop.model("base"))
+    normal, network = tiny_loop.session("normal"), load_network(tiny_loop.model("base"))
     frames = FrameSet([normal])
     with torch.inference_mode():
         pixels = torch.from_numpy(normal.images(frames.positions)).to(network.steering_scale.device)

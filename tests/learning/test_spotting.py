@@ -3,16 +3,16 @@ import pytest
 import torch
 
 from drivecl.learning import training
-from drivecl.learning.pilotnet import PilotNet
-from drivecl.learning.spotting import FEATURE_COLUMNS_PX, paste_boxes
+from drivecl.learning.spotting import paste_boxes
+from drivecl.policies.pilotnet import PilotNet
 from drivecl.sim.camera import MOUNT_HEIGHT_M, Camera
-from drivecl.workflows.rigs import simulated_rig
+from drivecl.sim.courses import simulated_rig
 
 
 @pytest.mark.parametrize("camera", [Camera(), Camera(320, 160)])
 def test_a_box_stands_on_the_ground_where_its_target_says(camera):
     pixels, allowed = np.full((200, 66, 200, 3), 255, np.uint8), np.arange(200) % 4 > 0
-    spots = paste_boxes(pixels, allowed, camera, np.random.default_rng(0))
+    spots = paste_boxes(pixels, allowed, camera, PilotNet.feature_columns_px, np.random.default_rng(0))
     changed, pasted = (pixels != 255).any(axis=3), spots.any(axis=(1, 2))
     assert (changed.any(axis=(1, 2)) == pasted).all()
     assert not pasted[~allowed].any()
@@ -20,7 +20,9 @@ def test_a_box_stands_on_the_ground_where_its_target_says(camera):
     for box, (presence, depth) in zip(changed[pasted], spots[pasted], strict=True):
         rows, columns = np.nonzero(box)
         nearest = presence.argmax()
-        assert FEATURE_COLUMNS_PX[nearest] == pytest.approx((columns.min() + columns.max() + 1) / 2, abs=5)
+        assert PilotNet.feature_columns_px[nearest] == pytest.approx(
+            (columns.min() + columns.max() + 1) / 2, abs=5
+        )
         distance_m = 10 * 4.5 ** ((depth[nearest] / presence[nearest] + 1) / 2)
         foot_px = camera.horizon_px + camera.focal_px * MOUNT_HEIGHT_M / distance_m
         assert rows.max() + 1 == pytest.approx(foot_px * 66 / camera.height_px, abs=1)
@@ -30,7 +32,7 @@ def test_each_column_of_features_looks_where_the_targets_assume():
     network = PilotNet(simulated_rig(Camera())).cpu()
     frames = (255 * torch.rand(8, 66, 200, 3)).requires_grad_()
     columns = network.features(frames).view(8, 64, -1)
-    for column, middle_px in enumerate(FEATURE_COLUMNS_PX):
+    for column, middle_px in enumerate(PilotNet.feature_columns_px):
         (gradient,) = torch.autograd.grad(columns[..., column].sum(), frames, retain_graph=True)
         assert gradient.any(dim=(0, 1, 3)).nonzero().float().mean() == pytest.approx(middle_px, abs=1)
 

@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from drivecl.learning import variation
-from drivecl.learning.pilotnet import fit_to_input
 from drivecl.learning.variation import seen_from, shake, vary_light, vary_view
+from drivecl.policies.inputs import fit_to_input
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
-from drivecl.workflows.rigs import simulated_rig
+from drivecl.sim.courses import simulated_rig
 from drivecl.world.expert import car_on_path, expert_steering
 
 

@@ -12,7 +12,7 @@ from drivecl.metrics.pairs import paired
 from drivecl.metrics.verdict import fixed_drives_verdict
 from drivecl.report.page import driving_report, study_report, telling_failures
 from drivecl.report.study import Column, Curves, Study, Table
-from drivecl.report.subjects import Comparison, Evaluation, Recipe
+from drivecl.report.subjects import Comparison, Evaluation, Reproduction
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
 from drivecl.world.weather import WEATHERS
@@ -104,7 +104,10 @@ def test_new_failures_are_listed_and_names_and_commands_stay_text(tiny_loop, out
     model.name = HOSTILE
     sides = (Evaluation(model, "unity", outcomes) for outcomes in (old, new))
     page = driving_report(
-        Comparison(*sides, fixed_drives_verdict(paired(old, new))), Recipe(HOSTILE, {"a": HOSTILE}), 6, {}
+        Comparison(*sides, fixed_drives_verdict(paired(old, new))),
+        Reproduction(HOSTILE, {"a": HOSTILE}),
+        6,
+        {},
     )
     assert "<li>dev/construction/0/4 (day, left lane): left its lane</li>" in page
     assert "Inconclusive" in page
@@ -118,7 +121,7 @@ def test_each_clip_says_whether_it_is_new_still_failing_or_mended(stored, outcom
     old, new = ([outcome(plan, plan.number in numbers) for plan in plans] for numbers in ({0, 1}, {1, 2}))
     sides = (Evaluation(model, "builtin", outcomes) for outcomes in (old, new))
     comparison, path = Comparison(*sides, fixed_drives_verdict(paired(old, new))), tmp_path / "page.html"
-    path.write_text(driving_report(comparison, Recipe("", {}), 6, {}), encoding="utf-8")
+    path.write_text(driving_report(comparison, Reproduction("", {}), 6, {}), encoding="utf-8")
     page = opened(path)
     assert page.locator(".tag").all_inner_texts() == ["new failure", "still failing", "mended"]
     assert "1 new, 1 still failing and 1 mended" in page.locator("body").inner_text()
@@ -175,7 +178,7 @@ def test_a_studys_page_shows_each_figure_with_its_interval_and_fits_a_phone(open
     curves = Curves("passed", "step", {"random": {"one": rate, "two": Estimate(0.5, None, None)}})
     path = tmp_path / "study.html"
     study = Study("gauntlet", "", [], [table], [curves], [], [], "", {"random": matrix})
-    path.write_text(study_report(study, Recipe("drivecl study gauntlet", {})), encoding="utf-8")
+    path.write_text(study_report(study, Reproduction("drivecl study gauntlet", {})), encoding="utf-8")
     page = opened(path)
     assert page.locator("td").all_inner_texts() == [HOSTILE, "95.0%\n90.0% to 97.5%", "50.0%", ""]
     page.set_viewport_size({"width": 390, "height": 800})
@@ -186,6 +189,6 @@ def test_every_weather_is_in_view_without_scrolling(stored, outcome, opened, tmp
     plans = plan_drives(Scenario("worn_markings"), 100, list(WEATHERS), LANES, "dev", 0)
     failing = Evaluation(stored.model("fixed"), "builtin", [outcome(plan, failed=True) for plan in plans])
     path = tmp_path / "page.html"
-    path.write_text(driving_report(failing, Recipe("", {}), 0, {}), encoding="utf-8")
+    path.write_text(driving_report(failing, Reproduction("", {}), 0, {}), encoding="utf-8")
     grid = opened(path).locator(".scroll").first
     assert grid.evaluate("box => box.scrollWidth <= box.clientWidth")

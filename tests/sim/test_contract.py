@@ -12,9 +12,9 @@ from gymnasium.utils.env_checker import check_env
 
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import MOUNT_HEIGHT_M, Camera
-from drivecl.sim.drive import Drive
+from drivecl.sim.course_drive import CourseDrive
+from drivecl.sim.kinds import new_environment
 from drivecl.sim.settings import SimSettings
-from drivecl.sim.simulator import open_simulator
 from drivecl.world.corner_cases import CORNER_CASES
 from drivecl.world.expert import car_on_path
 from drivecl.world.road import Road
@@ -46,7 +46,7 @@ def settings(request):
 
 @pytest.fixture(scope="module")
 def simulator(settings):
-    with closing(open_simulator(settings, Camera())) as opened:
+    with closing(new_environment(settings).simulator) as opened:
         yield opened
 
 
@@ -147,7 +147,7 @@ def test_every_corner_case_looks_like_the_built_in_renderers(simulator, course, 
 @pytest.mark.parametrize("latency_s", [0.0, 0.2])
 def test_a_camera_with_latency_shows_the_frame_of_that_long_ago(simulator, course, latency_s):
     def frames(scenario):
-        drive, seen = Drive(simulator, 0, replace(course().plan, scenario=scenario)), []
+        drive, seen = CourseDrive(simulator, 0, replace(course().plan, scenario=scenario)), []
         for _ in range(10):
             seen.append(simulator.look([drive.view()])[0].astype(int))
             drive.step(0.1)

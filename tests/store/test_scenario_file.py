@@ -1,9 +1,9 @@
 import pytest
 
-from drivecl.cli.config import compose
+from drivecl.api.config import compose
 from drivecl.errors import InputError
+from drivecl.loop.settings import CaptureConfig, EvaluateConfig
 from drivecl.store.scenario_file import ScenarioFile, read_scenario_file, scenario_file_text
-from drivecl.workflows.settings import CaptureConfig, EvaluateConfig
 from drivecl.world.scenarios import Scenario
 
 TEXT = """# Für den Nebel
@@ -73,9 +73,9 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(path, text, cause):
 @pytest.mark.parametrize(("command", "schema"), [("capture", CaptureConfig), ("evaluate", EvaluateConfig)])
 def test_commands_take_a_file_and_their_own_settings_win(path, command, schema):
     path.write_text(TEXT, "utf-8")
-    config = compose(command, schema, [f"scenario={path}"])
+    config = compose(schema, [f"scenario={path}"])
     assert (config.scenario, config.weather, config.lane) == EXPECTED
-    config = compose(command, schema, ["weather=day", "scenario.latency_s=0", f"scenario={path}"])
+    config = compose(schema, ["weather=day", "scenario.latency_s=0", f"scenario={path}"])
     assert (config.scenario, config.weather) == (Scenario("chicane", ranges=RANGES), ["day"])
 
 
@@ -85,4 +85,4 @@ def test_commands_take_a_file_and_their_own_settings_win(path, command, schema):
 def test_capture_starts_where_there_is_something_to_correct(path, name, lanes):
     path.write_text(f"scenario: {name}")
     for scenario in (name, path):
-        assert compose("capture", CaptureConfig, [f"scenario={scenario}"]).lane == lanes
+        assert compose(CaptureConfig, [f"scenario={scenario}"]).lane == lanes

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from drivecl.learning.cyclegan import CycleGan
-from drivecl.learning.pilotnet import PilotNet
+from drivecl.learning.weather.cyclegan import CycleGan
+from drivecl.policies.kinds import load_network
 from drivecl.store.scenario_file import read_scenario_file
 
 
@@ -35,7 +35,7 @@ def facts(workspace):
         "sessions": {name: session_facts(workspace.session(name)) for name in workspace.session_names()},
         "model": asdict(model.info),
         "memory": session_facts(model.memory()),
-        "steering": PilotNet.load(model).predict(frames).tolist(),
+        "steering": load_network(model).predict(frames).tolist(),
         "night": (CycleGan.load(generator, "field").translate(frames).mean(axis=(0, 1, 2)) / 255).tolist(),
         "scenario": asdict(read_scenario_file(scenario).scenario),
     }

@@ -5,14 +5,14 @@ import pytest
 
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
-from drivecl.sim.drive import Drive
+from drivecl.sim.course_drive import CourseDrive
 from drivecl.world.corner_cases import CORNER_CASES
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
 
 
 def expert_drive(plan):
-    drive = Drive(BuiltinSimulator(Camera()), 0, plan)
+    drive = CourseDrive(BuiltinSimulator(Camera()), 0, plan)
     while not drive.finished:
         assert drive.step(drive.expert_steering()) is None, plan
     return drive
@@ -40,6 +40,6 @@ def test_the_expert_passes_at_the_limits_of_every_setting(name):
 
 
 def test_side_views_are_labelled_back_towards_the_lane(course):
-    drive = Drive(BuiltinSimulator(Camera()), 0, course("normal").plan)
+    drive = CourseDrive(BuiltinSimulator(Camera()), 0, course("normal").plan)
     left, right = (drive.expert_steering(drive.view(right_m)[1]) for right_m in (-0.5, 0.5))
     assert left > drive.expert_steering() > right

@@ -19,7 +19,7 @@ from mlagents_envs.communicator_objects.unity_to_external_pb2_grpc import (
 )
 
 from drivecl.errors import DriveclError, InputError
-from drivecl.progress import silenced_stderr
+from drivecl.runtime.progress import silenced_stderr
 
 _OK, _GOODBYE = 200, 400
 _POLL_S = 0.1

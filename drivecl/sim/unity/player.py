@@ -22,7 +22,7 @@ from mlagents_envs.rpc_utils import steps_from_proto
 from mlagents_envs.side_channel import DefaultTrainingAnalyticsSideChannel
 from mlagents_envs.side_channel.raw_bytes_channel import RawBytesChannel
 
-from drivecl.progress import notice
+from drivecl.runtime.progress import notice
 from drivecl.sim.settings import SimSettings
 from drivecl.sim.unity.link import Link, PlayerError, PlayerStoppedError
 from drivecl.sim.unity.messages import CHANNEL_ID, FORMAT_VERSION, Receipt

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from drivecl.errors import InputError
-from drivecl.paths import expanded
+from drivecl.runtime.paths import expanded
 from drivecl.sim.unity.link import PlayerError
 
 _QUIT_GRACE_S = 3.0

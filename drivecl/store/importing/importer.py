@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from drivecl.errors import InputError
-from drivecl.paths import printable
-from drivecl.progress import notice, progress_bar
+from drivecl.runtime.paths import printable
+from drivecl.runtime.progress import notice, progress_bar
 from drivecl.store.importing.cuts import Cuts
 from drivecl.store.importing.drives import DriveWriter
 from drivecl.store.importing.finding import Recording, opened_recording
@@ -30,7 +30,7 @@ from drivecl.store.importing.steering import (
 from drivecl.store.records import Kind, Rig, SessionInfo
 from drivecl.store.session import Session
 from drivecl.store.session_writer import SessionWriter
-from drivecl.store.workspace import Workspace
+from drivecl.store.workspace import Store
 
 _MIN_ROWS_PX = 8
 
@@ -45,7 +45,7 @@ class _Source(NamedTuple):
     rig: Rig
 
 
-def import_recording(workspace: Workspace, path: Path, name: str, config: ImportConfig) -> Session:
+def import_recording(workspace: Store, path: Path, name: str, config: ImportConfig) -> Session:
     workspace.require_free(name)
     skipped: Counter[str] = Counter()
     with (

@@ -7,7 +7,7 @@ import onnxruntime
 import pytest
 from PIL import Image
 
-from drivecl.learning.pilotnet import PilotNet
+from drivecl.policies.kinds import load_network
 from drivecl.store.importing import video
 from made_up import numbered_picture, steering_by_picture, steering_of, write_table, write_video
 
@@ -209,6 +209,6 @@ def test_large_frames_are_learned_small_and_the_export_takes_the_cameras_own(
     cli("train", "base", "film", "stills", "train.updates=300", "train.jitter=false")
     runtime = onnxruntime.InferenceSession(cli("export", "base", tmp_path / "base.onnx")["path"])
     raw = np.stack([Image.open(stills.parent / f"images/{number}.jpg") for number in range(12)])
-    learned = PilotNet.load(workspace.model("base")).predict(workspace.session("stills").images(range(12)))
+    learned = load_network(workspace.model("base")).predict(workspace.session("stills").images(range(12)))
     assert learned.std() > 0.1
     assert runtime.run(None, {"frames": raw})[0] == pytest.approx(learned, abs=0.03)

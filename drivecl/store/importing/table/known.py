@@ -44,7 +44,7 @@ def has_udacity_columns(header: Sequence[str]) -> bool:
 
 def recognised(header: Sequence[str], row: Sequence[str], size_px: tuple[int, int] | None) -> Preset:
     """`row` is a typical one, and `size_px` is its pictures' size."""
-    names, cells = {name.lower() for name in header}, list(filter(None, row))
+    names, cells = {re.sub(r"[\W_]", "", name.lower()) for name in header}, list(filter(None, row))
     images = [directory_and_name(cell)[1] for cell in cells if is_image(cell)]
     if names >= _AIRSIM_COLUMNS and names & {"imagefile", "imagename"}:
         return AIRSIM

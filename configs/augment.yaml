@@ -1,4 +1,0 @@
-defaults:
-  - augment_schema
-  - cyclegan: field
-  - _self_

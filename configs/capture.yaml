@@ -1,5 +1,0 @@
-defaults:
-  - capture_schema
-  - sim: builtin
-  - scenario: construction
-  - _self_

@@ -1,4 +1,0 @@
-defaults:
-  - corner_case_schema
-  - cyclegan: field
-  - _self_

@@ -1,5 +1,0 @@
-defaults:
-  - demo_schema
-  - memory: null  # submodular
-  - cyclegan: field
-  - _self_

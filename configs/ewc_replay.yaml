@@ -1,3 +1,0 @@
-defaults:
-  - ewc_replay_schema
-  - _self_

@@ -1,4 +1,0 @@
-defaults:
-  - gauntlet_schema
-  - cyclegan: field
-  - _self_

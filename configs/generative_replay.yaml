@@ -1,3 +1,0 @@
-defaults:
-  - generative_replay_schema
-  - _self_

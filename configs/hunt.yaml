@@ -1,5 +1,0 @@
-defaults:
-  - hunt_schema
-  - sim: builtin
-  - scenario: null  # as in evaluate
-  - _self_

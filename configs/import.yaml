@@ -1,3 +1,0 @@
-defaults:
-  - import_schema
-  - _self_

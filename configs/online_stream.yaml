@@ -1,3 +1,0 @@
-defaults:
-  - online_stream_schema
-  - _self_

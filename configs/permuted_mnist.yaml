@@ -1,3 +1,0 @@
-defaults:
-  - permuted_mnist_schema
-  - _self_

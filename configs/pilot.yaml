@@ -1,3 +1,0 @@
-defaults:
-  - pilot_schema
-  - _self_

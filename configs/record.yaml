@@ -1,5 +1,0 @@
-defaults:
-  - record_schema
-  - sim: builtin
-  - scenario: normal
-  - _self_

@@ -1,3 +1,0 @@
-defaults:
-  - traffic_signs_schema
-  - _self_

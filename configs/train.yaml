@@ -1,4 +1,0 @@
-defaults:
-  - train_schema
-  - memory: null  # submodular
-  - _self_

@@ -1,0 +1,154 @@
+"""One call of a command: its settings, the runs of its sweep, and where its jobs run."""
+
+import math
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
+from itertools import islice, product
+from pathlib import Path
+from typing import Any, Generic, NamedTuple
+
+from rich.text import Text
+
+from drivecl.api.config import CLUSTER_KEY, Config, compose, may_sweep
+from drivecl.api.overrides import UserConfig, as_overrides
+from drivecl.api.results import WORSE, Result
+from drivecl.errors import InputError, require_extra
+from drivecl.runtime.paths import HOST, expanded, printable
+from drivecl.sim.settings import SimSettings
+from drivecl.store.workspace import DEFAULT_ROOT, Store
+
+MAX_RUNS = 1000
+
+_ADDRESS = rf"(\w+://)?\[?({HOST})]?(:\d{{1,5}})?/?"
+
+
+class Run(NamedTuple, Generic[Config]):
+    swept: dict[str, str]  # empty where nothing is swept
+    overrides: list[str]
+    config: Config
+
+    def named(self, name: str) -> str:
+        return "-".join([name, *(re.sub(r"[^\w.-]", "_", value) for value in self.swept.values())])
+
+
+class Call:
+    """A config file's settings come first, then the keywords, then the `key=value` words. The last one wins.
+
+    `names` are the words without `=`, which no name holds.
+    """
+
+    def __init__(self, root: Path, command: str, words: Sequence[str], keywords: Mapping[str, Any]) -> None:
+        keywords = dict(keywords)
+        path = keywords.pop("config", None)
+        self._root, self._user = root, None if path is None else UserConfig(path, command)
+        self.names = [word for word in words if "=" not in word]
+        self.given = [*as_overrides(keywords), *(word for word in words if "=" in word)]
+        self.overrides = [*(self._user.overrides if self._user else ()), *self.given]
+        addresses = [word.partition("=")[2] for word in self.overrides if word.startswith(f"{CLUSTER_KEY}=")]
+        self.address = addresses[-1] if addresses else None
+        if self.address is not None and not re.fullmatch(_ADDRESS, self.address):
+            raise InputError(f"{CLUSTER_KEY} must be like tcp://HOST:8786, not {self.address!r}.")
+        # A cluster's worker has another current folder.
+        self.store = Store(expanded(root).resolve() if self.address else root)
+
+    def config(self, schema: type[Config], before: Sequence[str] = ()) -> Config:
+        """For a command that neither sweeps nor has jobs. `before` are settings that the user's replace."""
+        return self._composed(schema, [*before, *self.overrides, *self.names])
+
+    def runs(
+        self, schema: type[Config], before: Sequence[str] = (), takes_names: bool = False
+    ) -> list[Run[Config]]:
+        """Every combination of a sweep such as `memory.budget=100,300`, all checked before any runs."""
+        overrides = [word for word in self.overrides if not word.startswith(f"{CLUSTER_KEY}=")]
+        overrides += [] if takes_names else self.names
+        last = {word.partition("=")[0]: word for word in overrides}
+        axes = {key: values for key, word in last.items() if (values := _swept_values(word, schema))}
+        if math.prod(map(len, axes.values())) > MAX_RUNS:
+            raise InputError(f"A sweep can have at most {MAX_RUNS:,} runs.")
+        runs = []
+        for combination in product(*axes.values()):
+            swept = dict(zip(axes, combination, strict=True))
+            own = [
+                f"{key}={swept[key]}" if (key := word.partition("=")[0]) in swept else word
+                for word in overrides
+            ]
+            runs.append(Run(swept, self._expanded(own), self._composed(schema, [*before, *own])))
+        return runs
+
+    def command_line(self, *words: str) -> str:
+        """For a report's reader, who may not have the user's config files."""
+        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        root = () if self._root == DEFAULT_ROOT else ("-w", str(self._root))
+        return printable(join(["drivecl", *words, *root]))
+
+    def require_reachable(self, sim: SimSettings) -> None:
+        from drivecl.sim.kinds import new_environment
+
+        if self.address and not new_environment(sim).runs_as_jobs:
+            raise InputError(f"sim={sim.name} runs on this machine, so {CLUSTER_KEY} would have no effect.")
+
+    def threads(self) -> AbstractContextManager[Executor]:
+        from drivecl.runtime.executors import threads
+
+        return self._cluster() or threads()
+
+    def processes(self, count: int | None = None) -> AbstractContextManager[Executor]:
+        from drivecl.runtime.executors import processes
+
+        return self._cluster() or processes(count)
+
+    def _cluster(self) -> AbstractContextManager[Executor] | None:
+        if not self.address:
+            return None
+        require_extra("cluster", "distributed")
+        from drivecl.runtime.cluster import cluster
+
+        self.store.require_writable()
+        return cluster(self.address, self.store.staging.root)
+
+    def _expanded(self, overrides: Sequence[str]) -> list[str]:
+        return self._user.with_own_options(overrides) if self._user else list(overrides)
+
+    def _composed(self, schema: type[Config], overrides: Sequence[str]) -> Config:
+        return compose(schema, self._expanded(overrides))
+
+
+def combined(runs: Sequence[Run[Config]], results: Iterable[Result]) -> Result:
+    pairs = list(zip(runs, results, strict=True))
+    if not runs[0].swept:
+        return pairs[0][1]
+    return Result(
+        {"runs": [{"swept": run.swept, **result.json} for run, result in pairs]},
+        [
+            part
+            for run, result in pairs
+            for part in (
+                Text("\n" + " ".join(map("=".join, run.swept.items())), "bold underline"),
+                *result.shown,
+            )
+        ],
+        max((result.exit_status for _, result in pairs), key=lambda status: (status == WORSE, status)),
+    )
+
+
+def _swept_values(word: str, schema: type) -> list[str]:
+    if not (re.search("[,(]", word) and may_sweep(word, schema)):
+        return []
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.errors import HydraException
+
+    try:
+        override = OverridesParser.create().parse_override(word)
+        if not override.is_sweep_override():
+            return []
+        values = list(dict.fromkeys(islice(override.sweep_string_iterator(), MAX_RUNS + 1)))
+    except (HydraException, RecursionError, ValueError):
+        values = []
+    if not values:
+        raise InputError(f"{word[:60]!r} is no sweep. Write one as key=1,2,3 or key=range(1,4).")
+    return values

@@ -1,0 +1,213 @@
+"""Compose a command's checked settings from `key=value` overrides, with Hydra."""
+
+import difflib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from importlib.resources import files
+from typing import Any, TypeVar
+
+from drivecl.errors import InputError, require_choice, require_range
+from drivecl.runtime import plugins
+from drivecl.runtime.paths import expanded
+from drivecl.store.importing.settings import FREE_TEXT, ImportConfig
+from drivecl.store.scenario_file import SUFFIXES, read_scenario_file
+from drivecl.world.scenarios import Scenario
+
+Config = TypeVar("Config")
+
+CLUSTER_KEY = "cluster.address"
+CONFIGS = "drivecl.configs"
+# Choosing a group's option sets these.
+SET_BY_GROUP = ("scenario.name", "sim.name", "memory.method", "cyclegan.generator")
+MAPPING_KEYS = ("scenario.ranges", "scenario.props")
+_PLUGGED_IN = {"memory.method": plugins.selectors, "sim.name": plugins.environments}
+PATH_KEYS = ("sim.executable", "data.root")
+_MAX_VALUE_CHARS, _MAX_PATH_CHARS = 300, 4096
+_TRUTH_WORDS = ("true", "false", "yes", "no", "y", "n", "on", "off", "1", "0")
+
+
+def settings_help(schema: type, of: str = "", *, jobs: bool = False) -> str:
+    lines = (f"  {key}={_group_choices_or(key, default)}" for key, default in defaults(schema).items())
+    # A backspace keeps Typer from rewrapping the lines.
+    return "\n".join(
+        [
+            "\b",
+            f"Settings{of and f' of {of}'}, with their choices or defaults:",
+            *lines,
+            *[f"  {CLUSTER_KEY}= (this machine)"] * jobs,
+        ]
+    )
+
+
+def may_sweep(override: str, schema: type) -> bool:
+    """Not a path, nor a setting that takes a list: `weather=day,fog` is a slip for `weather=[day,fog]`."""
+    key, known = override.partition("=")[0], defaults(schema)
+    is_path = key in PATH_KEYS or override.lower().endswith(SUFFIXES)
+    return (
+        key in known.keys() - {"size"}
+        and not is_path
+        and not isinstance(known[key], list | dict)
+        and "${" not in override
+    )
+
+
+@contextmanager
+def own_hydra() -> Iterator[None]:
+    """Hydra is one global object, and the program that calls drivecl may be a Hydra app itself."""
+    from hydra.core.global_hydra import GlobalHydra
+
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        yield
+    finally:
+        GlobalHydra.instance().hydra = callers
+
+
+def compose(schema: type[Config], overrides: Sequence[str]) -> Config:
+    import hydra
+    from hydra.errors import HydraException, OverrideParseException
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
+    overrides, from_file = _with_scenario_file(list(overrides), schema)
+    keys = {override.partition("=")[0] for override in overrides}
+    for override in overrides:
+        _check(override, schema, keys)
+    typed = [override for override in overrides if _is_taken_as_typed(override, schema)]
+    with own_hydra(), hydra.initialize_config_module(CONFIGS, version_base="1.3"):
+        try:
+            composed = hydra.compose(
+                _stored(schema), [override for override in overrides if override not in typed]
+            )
+            for override in typed:
+                key, text = override.split("=", 1)
+                OmegaConf.update(
+                    composed, key, _mapping(key, text) if key in MAPPING_KEYS else text, merge=False
+                )
+            for key, value in from_file.items():
+                if key not in keys:
+                    OmegaConf.update(composed, key, value, merge=False)
+            config = OmegaConf.to_object(composed)
+        except OverrideParseException as error:
+            raise InputError(
+                f"{error.override[:60]!r} does not give a number, a word or a list such as [a,b]."
+            ) from error
+        except (HydraException, OmegaConfBaseException, RecursionError) as error:
+            raise InputError(_explained(error)) from error
+    assert isinstance(config, schema)
+    return config
+
+
+def _stored(schema: type) -> str:
+    """Tell Hydra of the schema and of the plugins' group options. Returns the config's name."""
+    from hydra.core.config_store import ConfigStore
+
+    store, groups = ConfigStore.instance(), [key.partition(".")[0] for key in SET_BY_GROUP]
+    for key, names in _PLUGGED_IN.items():
+        group, field = key.split(".")
+        for name in names:
+            store.store(name, {field: name}, group)
+    store.store("drivecl_schema", schema)
+    unchosen = [{group: None} for group in groups if group in defaults(schema)]
+    store.store("drivecl", {"defaults": ["drivecl_schema", *unchosen, "_self_"]})
+    return "drivecl"
+
+
+def _mapping(key: str, text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError:
+        raise InputError(
+            f'{key} takes JSON, such as {{"taper_m": [30, 34]}}. A scenario file is easier.'
+        ) from None
+
+
+def _is_taken_as_typed(override: str, schema: type) -> bool:
+    """Paths and an import's free text. Hydra's grammar rejects many of them, and reads 1.10 as 1.1."""
+    key, _, value = override.partition("=")
+    is_text = schema is ImportConfig and key in FREE_TEXT
+    return key in PATH_KEYS + MAPPING_KEYS or (is_text and value != "null" and value[0] not in "'\"[{")
+
+
+def _with_scenario_file(overrides: list[str], schema: type) -> tuple[list[str], dict[str, object]]:
+    """Where scenario= is a file: the overrides with its scenario's name instead, and what else it sets."""
+    named = [override for override in overrides if override.startswith("scenario=")]
+    if not (named and named[-1].lower().endswith(SUFFIXES) and "scenario" in defaults(schema)):
+        return overrides, {}
+    scenario, weathers, lanes = read_scenario_file(expanded(named[-1].partition("=")[2]))
+    settings = {f"scenario.{key}": value for key, value in asdict(scenario).items() if value is not None}
+    settings |= {key: list(names) for key, names in (("weather", weathers), ("lane", lanes)) if names}
+    return [f"scenario={scenario.name}", *(one for one in overrides if one not in named)], settings
+
+
+def _check(override: str, schema: type, keys: set[str]) -> None:
+    key, equals, value = override.partition("=")
+    known = defaults(schema)
+    if not equals:
+        raise InputError(f"Unexpected argument {override!r}. Settings are written key=value.")
+    if key not in known:
+        near = difflib.get_close_matches(key, known, n=1) or [
+            other for other in known if other.endswith(f".{key}")
+        ]
+        raise InputError(
+            f"There is no setting {key!r}. " + (f"Did you mean {near[0]}?" if near else "See --help.")
+        )
+    if key.startswith("scenario.") and asdict(schema())["scenario"] is None and "scenario" not in keys:
+        raise InputError(f"{key} needs scenario=NAME beside it, to say which scenario it changes.")
+    most_chars = _MAX_PATH_CHARS if key in PATH_KEYS + MAPPING_KEYS else _MAX_VALUE_CHARS
+    require_range(f"The length of {key}'s value", len(value), 1, most_chars)
+    if "${" in value:
+        raise InputError(f"{override!r} holds an interpolation. Give the value itself.")
+    if key in PATH_KEYS + MAPPING_KEYS:
+        return
+    if "," in value and value[0] not in "['\"":
+        remedy = (
+            "This command does not sweep"
+            if may_sweep(override, schema)
+            else f'Write a list as "{key}=[{value}]"'
+        )
+        raise InputError(f"{override!r} holds several values. {remedy}.")
+    if isinstance(known[key], bool) and value.lower() not in _TRUTH_WORDS:
+        raise InputError(f"{key} must be true or false, not {value!r}.")
+    if choices := _group_choices(key):
+        require_choice(f"{key}, unless it is a .yaml file," if key == "scenario" else key, value, choices)
+
+
+def _explained(error: BaseException) -> str:
+    cause = error.__cause__ or error
+    lines = dict.fromkeys(str(one).splitlines()[0].rstrip(".") for one in (error, cause) if str(one))
+    return f"Bad setting. {': '.join(lines)}."
+
+
+def defaults(schema: type) -> dict[str, Any]:
+    def flattened(values: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+        for name, value in values.items():
+            if isinstance(value, dict) and prefix + name not in MAPPING_KEYS:
+                yield from flattened(value, f"{prefix}{name}.")
+            else:
+                yield (prefix.rstrip(".") if prefix + name in SET_BY_GROUP else prefix + name), value
+
+    example = asdict(schema())
+    if "scenario" in example:
+        example["scenario"] = example["scenario"] or asdict(Scenario())
+    return dict(flattened(example, ""))
+
+
+def _group_choices(key: str) -> list[str]:
+    group = files(CONFIGS) / key
+    built_in = (
+        sorted(option.name.removesuffix(".yaml") for option in group.iterdir()) if group.is_dir() else []
+    )
+    return [
+        *built_in,
+        *(name for own, names in _PLUGGED_IN.items() if own.startswith(f"{key}.") for name in names),
+    ]
+
+
+def _group_choices_or(key: str, default: object) -> str:
+    if isinstance(default, list):
+        return ",".join(map(str, default)).join("[]")
+    return "|".join(_group_choices(key)) or ("auto" if default is None else str(default))

@@ -1,0 +1,264 @@
+"""`drivecl.Workspace`. Each method checks its settings before it imports torch, which loads slowly."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+from rich.text import Text
+
+from drivecl.api import deploying, items, research, scores, scoring
+from drivecl.api.call import Call, Run, combined
+from drivecl.api.config import Config
+from drivecl.api.failures import explained
+from drivecl.api.results import Result
+from drivecl.deploy.settings import PilotConfig
+from drivecl.errors import InputError, require_choice, require_extra
+from drivecl.loop import settings as loop
+from drivecl.report.subjects import Reproduction
+from drivecl.research.catalogue import STUDIES
+from drivecl.runtime.jobs import INLINE, run_all
+from drivecl.runtime.paths import expanded
+from drivecl.store.importing.settings import ImportConfig
+from drivecl.store.model import Model
+from drivecl.store.workspace import DEFAULT_ROOT, Store
+
+SCHEMAS: dict[str, type] = {
+    "demo": loop.DemoConfig,
+    "record": loop.RecordConfig,
+    "import": ImportConfig,
+    "train": loop.TrainConfig,
+    "evaluate": loop.EvaluateConfig,
+    "capture": loop.CaptureConfig,
+    "augment": loop.AugmentConfig,
+    "retrain": loop.RetrainConfig,
+    "compare": loop.CompareConfig,
+    "hunt": loop.HuntConfig,
+    "pilot": PilotConfig,
+    **{name: schema for name, (schema, _) in STUDIES.items()},
+}
+
+_Path = str | os.PathLike[str]
+_Names = str | Sequence[str]
+
+
+class Workspace:
+    """A folder of sessions and models, with a method for each command.
+
+    Settings are keywords, with a dictionary for a group: `train={"updates": 500}`. They can also be strings
+    as on the command line, `"train.updates=500"`, or come from a YAML file or folder, `config="mine.yaml"`.
+    Bad input raises `drivecl.InputError`, and any other failure that drivecl can explain `DriveclError`.
+    """
+
+    def __init__(self, root: _Path = DEFAULT_ROOT) -> None:
+        self.root = Path(root)
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.root)!r})"
+
+    @explained()
+    def demo(self, *overrides: str, **settings: Any) -> Result:
+        """Run the whole loop on the built-in simulator."""
+        call = Call(self.root, "demo", overrides, settings)
+        (_, words, config), *others = call.runs(loop.DemoConfig)
+        if others:
+            raise InputError("demo does not sweep. Give each setting one value.")
+        from drivecl.loop.demo import demo
+
+        with call.threads() as executor:
+            return scores.demo_result(demo(call.store, config, call.command_line("demo", *words), executor))
+
+    @explained()
+    def record(self, session: str, *overrides: str, **settings: Any) -> Result:
+        """Record the scripted expert's driving, or your own with driver=human."""
+        call = Call(self.root, "record", overrides, settings)
+        config = call.config(loop.RecordConfig, _implied("record", call))
+        from drivecl.loop.record import record
+
+        return items.session_result(record(call.store, session, config))
+
+    @explained()
+    def import_(self, path: _Path, session: str, *overrides: str, **settings: Any) -> Result:
+        """Make a session of tubs, or of tables beside images or video: a folder, a file or an archive."""
+        call = Call(self.root, "import", overrides, settings)
+        config = call.config(ImportConfig)
+        from drivecl.store.importing.importer import import_recording
+
+        return items.session_result(import_recording(call.store, expanded(Path(path)), session, config))
+
+    @explained()
+    def train(self, model: str, *sessions: str, **settings: Any) -> Result:
+        """Train a network, then choose its memory."""
+        call = Call(self.root, "train", sessions, settings)
+        runs = call.runs(loop.TrainConfig, takes_names=True)
+        from drivecl.loop.train import train
+
+        return _train_each(call, model, runs, partial(train, call.store))
+
+    @explained()
+    def evaluate(
+        self, model: str, *overrides: str, on: _Names = (), watch: bool = False, **settings: Any
+    ) -> Result:
+        """Let a model drive, and score it. With max_failed=, exits with 1 if more of a scenario fails."""
+        return scoring.score(
+            Call(self.root, "evaluate", overrides, settings), [model], _listed(on), watch=watch
+        )
+
+    @explained()
+    def capture(self, model: str, session: str, *overrides: str, **settings: Any) -> Result:
+        """Record the expert, or you with driver=human, taking over from a model."""
+        call = Call(self.root, "capture", overrides, settings)
+        config = call.config(loop.CaptureConfig)
+        from drivecl.loop.capture import capture
+
+        return items.session_result(capture(call.store, model, session, config))
+
+    @explained()
+    def augment(self, session: str, new: str, *overrides: str, like: _Names, **settings: Any) -> Result:
+        """Copy a session into other weathers with CycleGAN."""
+        call = Call(self.root, "augment", overrides, settings)
+        config = call.config(loop.AugmentConfig)
+        from drivecl.loop.augment import augment
+
+        return items.session_result(augment(call.store, session, new, _listed(like), config))
+
+    @explained()
+    def retrain(self, model: str, new: str, *sessions: str, **settings: Any) -> Result:
+        """Teach a model new sessions, replaying its memory."""
+        call = Call(self.root, "retrain", sessions, settings)
+        runs = call.runs(loop.RetrainConfig, takes_names=True)
+        from drivecl.loop.retrain import retrain
+
+        return _train_each(call, new, runs, partial(retrain, call.store, model))
+
+    @explained()
+    def compare(self, old: str, new: str, *overrides: str, on: _Names = (), **settings: Any) -> Result:
+        """Say whether NEW can replace OLD. Exits with 1 on a regression, and with 4 if it is inconclusive."""
+        return scoring.score(Call(self.root, "compare", overrides, settings), [old, new], _listed(on))
+
+    @explained()
+    def hunt(self, model: str, *overrides: str, **settings: Any) -> Result:
+        """Search for a model's failures, and save them as scenario files."""
+        call = Call(self.root, "hunt", overrides, settings)
+        runs = call.runs(loop.HuntConfig)
+        for run in runs:
+            call.require_reachable(run.config.sim)
+        from drivecl.loop.hunt import hunt
+
+        with call.threads() as executor:
+            return combined(
+                runs, (research.hunt_result(hunt(call.store, model, run.config, executor)) for run in runs)
+            )
+
+    @explained()
+    def study(self, name: str, *overrides: str, **settings: Any) -> Result:
+        """Run one of the experiments over several seeds. size=quick takes minutes, not hours."""
+        require_choice("The study", name, STUDIES)
+        call, found = Call(self.root, name, overrides, settings), []
+        runs = call.runs(STUDIES[name][0], _implied(name, call))
+        from drivecl.research.run import run_study
+
+        for _, words, config in runs:
+            reproduction = Reproduction(call.command_line("study", name, *words), asdict(config))
+            with call.processes(config.jobs) as executor:
+                found.append(
+                    research.study_result(*run_study(call.store, name, config, reproduction, executor))
+                )
+        return combined(runs, found)
+
+    @explained()
+    def export(self, model: str, path: _Path) -> Result:
+        """Write a model as ONNX that takes the raw camera frame."""
+        require_extra("export", "onnx", "onnxruntime")
+        from drivecl.deploy.export import export
+
+        return deploying.export_result(export(Store(self.root), model, expanded(Path(path))))
+
+    @explained()
+    def pilot(self, model: str, *overrides: str, **settings: Any) -> Result:
+        """Let a model drive the Udacity simulator, until Ctrl-C."""
+        call = Call(self.root, "pilot", overrides, settings)
+        config = call.config(PilotConfig)
+        require_extra("pilot", "websockets")
+        from drivecl.deploy.pilot import pilot
+
+        return deploying.pilot_result(model, pilot(call.store, model, config))
+
+    @explained()
+    def config(self, command: str, *overrides: str, **settings: Any) -> Result:
+        """Give the settings that a command or a study would run with, as YAML that can be its config file."""
+        require_choice("The command", command, SCHEMAS)
+        call = Call(self.root, command, overrides, settings)
+        runs: list[Run[Any]] = call.runs(SCHEMAS[command], _implied(command, call))
+        composed = [asdict(run.config) for run in runs]
+        return combined(
+            runs, (Result(one, [Text(yaml.safe_dump(one, sort_keys=False).rstrip())]) for one in composed)
+        )
+
+    @explained()
+    def list(self) -> Result:
+        """List the workspace's sessions and models."""
+        return items.workspace_result(Store(self.root))
+
+    @explained()
+    def show(self, name: str) -> Result:
+        """Describe one session or model, check all of it for damage, and make a contact sheet."""
+        from drivecl.loop.reports import save_contact_sheet
+
+        store = Store(self.root)
+        store.require_item(name)
+        if store.is_model(name):
+            model = store.model(name)
+            result, frames = items.model_result(model, detailed=True), model.memory()
+        else:
+            frames = store.session(name)
+            result = items.session_result(frames, detailed=True)
+        if frames:
+            frames.require_whole()
+        return result.with_file("contact_sheet", save_contact_sheet(store, name, frames) if frames else None)
+
+    @explained()
+    def remove(self, name: str) -> Result:
+        """Delete one session or model for good."""
+        Store(self.root).remove(name)
+        return Result({"removed": name}, [Text(f"Removed {name}.")])
+
+
+def _listed(names: _Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _implied(command: str, call: Call) -> list[str]:
+    """The defaults that follow from another setting."""
+    words = call.overrides
+    if command in STUDIES and "size=quick" in words:
+        return STUDIES[command][1].split()
+    if command == "record" and "driver=human" in words:  # a person gets a minute on each road, not 12 s
+        corner_case = any(word.startswith("scenario=") and word != "scenario=normal" for word in words)
+        return ["drives=10", *([] if corner_case else ["scenario.length_m=900"])]
+    return []
+
+
+def _train_each(
+    call: Call,
+    name: str,
+    runs: Sequence[Run[Config]],
+    learn: Callable[[str, Sequence[str], Config, Executor], Model],
+) -> Result:
+    """A lone training runs here, with its steering bins as jobs. In a sweep, each training is a job."""
+    names = [run.named(name) for run in runs]
+    for own in names:
+        call.store.require_free(own)
+    if not runs[0].swept:
+        with call.threads() as executor:
+            return items.model_result(learn(name, call.names, runs[0].config, executor))
+    with call.processes() as executor:
+        jobs = {
+            own: partial(learn, own, call.names, run.config, INLINE)
+            for own, run in zip(names, runs, strict=True)
+        }
+        return combined(runs, map(items.model_result, run_all(executor, jobs, "the sweep")))

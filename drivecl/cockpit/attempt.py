@@ -1,0 +1,182 @@
+"""One road as a person drives it: every step recorded and labelled, with erasing and its undoing."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from drivecl.driving.recorder import MODEL_WAS_STEERING, Recorder
+from drivecl.metrics.judge import Event
+from drivecl.sim.course_drive import CourseDrive
+from drivecl.world.course import DrivePlan
+from drivecl.world.intent import intended_offsets_m
+from drivecl.world.pursuit import LOOK_AHEAD_S, along_arc, steering_towards
+from drivecl.world.vehicle import FULL_LOCK_RAD, STEPS_PER_S, Car, Pose
+
+ERASED = "erased"
+
+# Often, so that a killed recording has its final labels; and far enough back for any lead and steadying.
+_RELABEL_EVERY_STEPS, _RELABEL_BACK_STEPS = STEPS_PER_S // 2, 6 * STEPS_PER_S
+
+
+class Moment(NamedTuple):
+    """All that is needed to put the car back."""
+
+    plan: DrivePlan
+    pose: Pose
+    station_m: float
+    offset_m: float
+    steering: float
+    human: bool
+    event: Event | None = None  # what the judge says of this pose
+    resumed: bool = False  # the car was put here, past a hazard
+
+
+@dataclass
+class _Step:
+    before: Moment
+    after: Moment
+    views: dict[int, Pose]  # by position in the session
+    labelled: bool
+
+
+class _Erasure(NamedTuple):
+    steps: list[_Step]
+    left_at: Moment
+
+
+class Attempt:
+    def __init__(self, recorder: Recorder, drive: CourseDrive, human: bool, lead_s: float | None) -> None:
+        """Labels follow the driven path, moved earlier by `lead_s`. With None they follow the steering."""
+        self.drive, self._recorder, self._lead_s = drive, recorder, lead_s
+        self.now = self._moment(drive.start_steering, human)
+        self._steps: list[_Step] = []
+        self._erasures: list[_Erasure] = []
+        self._rewound = 0  # the number of erasures since the car last moved
+        self._restored: list[_Step] = []  # brought back after the car had driven on
+        self._new_drive = True
+
+    @property
+    def kept_steps(self) -> int:
+        return len(self._steps) + len(self._restored)
+
+    @property
+    def corrected(self) -> bool:
+        return any(step.after.human for step in self._steps + self._restored)
+
+    @property
+    def events(self) -> Counter[str]:
+        """Those that began while the person steered. A model's mistake that they drove out of is not one."""
+        return Counter(
+            str(step.after.event)
+            for step in self._steps + self._restored
+            if step.after.human and step.after.event and step.after.event != step.before.event
+        )
+
+    def before_step(self, steering: float, human: bool) -> None:
+        if self._new_drive:
+            self._recorder.begin(self.drive)
+        self._new_drive, self._rewound = False, 0
+        aim = along_arc(self.drive.pose, steering, self._look_ahead_m)
+        views = self._recorder.add(
+            "human" if human else "model",
+            steering,
+            partial(steering_towards, target=aim) if human else None,
+            labelled_later=self._lead_s is not None,
+        )
+        self._under_way = steering, human, views
+
+    def after_step(self, event: Event | None) -> None:
+        before, (steering, human, views) = self.now, self._under_way
+        self.now = self._moment(steering, human)._replace(event=event)
+        self._steps.append(_Step(before, self.now, views, labelled=human))
+        if len(self._steps) % _RELABEL_EVERY_STEPS == 0:
+            self._relabel()
+
+    def resume_past_hazard(self) -> None:
+        self.drive.resume_past_hazard()
+        self.now = self._moment(self.drive.start_steering, self.now.human)._replace(resumed=True)
+        self._new_drive = True
+
+    def change_weather(self, weather: str) -> None:
+        self._go_to(self.now._replace(plan=replace(self.now.plan, weather=weather)))
+
+    def erase(self, steps: int) -> int:
+        """Mark the last steps as erased, and put the car back to before them. Returns how many there were."""
+        self._relabel()
+        gone = self._steps[-steps:]
+        if gone:
+            del self._steps[-steps:]
+            self._mark(gone, erased=True)
+            self._erasures.append(_Erasure(gone, self.now))
+            self._rewound += 1
+            self._go_to(gone[0].before)
+            self._relabel()
+        return len(gone)
+
+    def undo(self) -> int:
+        """Bring back the last erasure, and the car with it unless it has driven on."""
+        if not self._erasures:
+            return 0
+        steps, left_at = self._erasures.pop()
+        self._mark(steps, erased=False)
+        if self._rewound:
+            self._rewound -= 1
+            self._steps += steps
+            self._go_to(left_at)
+            self._relabel(len(steps) + _RELABEL_BACK_STEPS)
+        else:
+            self._restored += steps
+        return len(steps)
+
+    def finish(self) -> None:
+        self._relabel()
+        writer = self._recorder.writer
+        writer.events += self.events
+        writer.skipped += Counter(
+            {
+                MODEL_WAS_STEERING: sum(not step.labelled for step in self._steps + self._restored),
+                ERASED: sum(len(erasure.steps) for erasure in self._erasures),
+            }
+        )
+
+    @property
+    def _look_ahead_m(self) -> float:
+        return LOOK_AHEAD_S * self.drive.course.plan.scenario.speed_mps
+
+    def _moment(self, steering: float, human: bool) -> Moment:
+        drive = self.drive
+        return Moment(drive.course.plan, drive.pose, drive.station_m, drive.offset_m, steering, human)
+
+    def _go_to(self, moment: Moment) -> None:
+        if moment.plan != self.drive.course.plan:
+            self.drive.load(moment.plan)
+        car = Car(moment.pose, moment.plan.scenario.speed_mps, moment.steering * FULL_LOCK_RAD)
+        self.drive.place(car, moment.station_m)
+        self.now, self._new_drive = moment, True
+
+    def _mark(self, steps: list[_Step], erased: bool) -> None:
+        self._recorder.writer.set_erased([position for step in steps for position in step.views], erased)
+
+    def _relabel(self, count: int = _RELABEL_BACK_STEPS) -> None:
+        if self._lead_s is None or not self._steps:
+            return
+        # Twice as many are read, so that where the reading starts cannot show in what is written.
+        steps = self._steps[-2 * count :]
+        aims_m = intended_offsets_m(
+            np.array([step.after.offset_m for step in steps]),
+            np.array([step.after.human for step in steps]),
+            np.array([step.before.resumed for step in steps]),
+            self._lead_s,
+        )
+        labels: dict[int, float | None] = {}
+        for step, aim_m in zip(steps[-count:], aims_m[-count:].tolist(), strict=True):
+            step.labelled = not np.isnan(aim_m)
+            aim = self.drive.course.road.pose_at(step.before.station_m + self._look_ahead_m, aim_m)
+            labels |= {
+                position: steering_towards(pose, aim) if step.labelled else None
+                for position, pose in step.views.items()
+            }
+        self._recorder.writer.set_labels(labels)

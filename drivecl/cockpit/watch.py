@@ -1,0 +1,77 @@
+"""`evaluate --watch`: a model's drives in the window, at their real speed."""
+
+from collections.abc import Sequence
+
+from drivecl.cockpit.controls import Command
+from drivecl.cockpit.dashboard import Banner, Dashboard, drawable
+from drivecl.cockpit.settings import HumanSettings
+from drivecl.cockpit.window import Window
+from drivecl.driving.scored import ScoredPolicy
+from drivecl.metrics.judge import Event
+from drivecl.metrics.scores import Outcome
+from drivecl.policies.policy import Policy
+from drivecl.sim.environment import Drive, Environment
+from drivecl.world.episode import Episode
+from drivecl.world.vehicle import STEPS_PER_S
+
+_KEYS = {"Space": "pause", "Enter": "skip this drive", "Esc": "score the rest unwatched"}
+_EVENT_SHOWN_STEPS = 3 * STEPS_PER_S // 2
+
+
+class Watcher(ScoredPolicy):
+    """Watching changes no score: a skipped drive is still driven to its end. Close it after use."""
+
+    def __init__(self, environment: Environment, policy: Policy, width_px: int) -> None:
+        super().__init__(environment, policy)
+        self._window = Window("drivecl: watching", width_px, "Without --watch, the report has clips.")
+        self.open = True
+
+    def watch(self, episodes: Sequence[Episode], model_name: str) -> dict[int, Outcome]:
+        """By position, those that were begun before the window was closed. The scenarios take turns."""
+        outcomes: dict[int, Outcome] = {}
+        for position in sorted(range(len(episodes)), key=lambda position: episodes[position].number):
+            if self.open:
+                self._title, self._skipped = (
+                    f"{model_name}, drive {len(outcomes) + 1} of {len(episodes)}",
+                    False,
+                )
+                (outcomes[position],) = self.drive_all([episodes[position]])
+        return outcomes
+
+    def close(self) -> None:
+        if self.open:
+            self.open = False
+            self._window.close()
+
+    def _show(self, drive: Drive, event: Event | None) -> None:
+        steering = self._rows[drive][-1][0]
+        board = Dashboard(
+            drawable(drive),
+            self._frames[0],
+            self._title,
+            state=f"Disengagements: {len(self._disengagements[drive])}",
+            recording=False,
+            human=False,
+            steering=steering,
+            model_steering=steering,
+            reach_deg=HumanSettings.reach_deg,
+            keys=_KEYS,
+        )
+        self._exchange(board)
+        if event:
+            banner = Banner(f"Disengagement: {event.plain}", "The car resumes past the hazard.", alert=True)
+            for _ in range(_EVENT_SHOWN_STEPS):
+                self._exchange(board._replace(banner=banner))
+
+    def _exchange(self, board: Dashboard) -> None:
+        """One frame, or as many as a pause lasts."""
+        paused = False
+        while self.open and not self._skipped:
+            shown = board._replace(banner=Banner("Paused", "Space drives on.")) if paused else board
+            commands = self._window.exchange(shown, self._environment).commands
+            paused ^= Command.PAUSE in commands
+            self._skipped = Command.HAND_BACK in commands
+            if Command.QUIT in commands:
+                self.close()
+            if not paused:
+                return

@@ -1,0 +1,1 @@
+"""The rollout loop, the drivers that it runs, and the recorder."""

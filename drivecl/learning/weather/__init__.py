@@ -1,0 +1,1 @@
+"""Copy frames into other weathers with CycleGAN."""

@@ -1,0 +1,146 @@
+"""Train a CycleGAN on unpaired frames of two weathers, and translate frames with it."""
+
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.optim.swa_utils import AveragedModel
+
+from drivecl.arrays import Pixels
+from drivecl.errors import DriveclError
+from drivecl.learning.checkpoint import Checkpoint, adam_state
+from drivecl.learning.settings import CycleGanSettings
+from drivecl.learning.weather.gan_networks import FieldGenerator, PatchDiscriminator, ResnetGenerator
+from drivecl.policies.weights import load_weights, weights_bytes
+from drivecl.runtime.hardware import device, gpu_precision, seeded
+from drivecl.runtime.progress import track
+
+_GENERATORS = {"field": FieldGenerator, "resnet": ResnetGenerator}
+_AVERAGED_SHARE = 0.4  # of the updates, at the end; averaging cancels the adversarial game's wobble
+_MIN_TRAINING_HEIGHT_PX = 16
+
+
+class CycleGan(nn.Module):
+    """The two generators: `there` from the source weather to the target, and `back`."""
+
+    def __init__(self, generator: str) -> None:
+        super().__init__()
+        self.there, self.back = _GENERATORS[generator](), _GENERATORS[generator]()
+        self.to(device())
+
+    @torch.inference_mode()
+    def translate(self, frames: Pixels) -> Pixels:
+        pictures = self.there(_as_pictures(frames))
+        translated: Pixels = (
+            ((pictures + 1) * 127.5).round().clamp(0, 255).byte().permute(0, 2, 3, 1).cpu().numpy()
+        )
+        return np.ascontiguousarray(translated)
+
+    def as_bytes(self) -> bytes:
+        return weights_bytes(self)
+
+    @classmethod
+    def load(cls, path: Path, generator: str) -> Self:
+        gan = cls(generator)
+        load_weights(gan, path)
+        return gan
+
+
+def train_cyclegan(
+    source: Pixels,
+    target: Pixels,
+    settings: CycleGanSettings,
+    seed: int,
+    description: str,
+    checkpoint: Checkpoint,
+) -> CycleGan:
+    """Least-squares adversarial, cycle and identity losses. The rate falls to zero over the second half."""
+    sources, targets = (_as_pictures(frames) for frames in (source, target))
+    with seeded(seed):
+        gan = CycleGan(settings.generator)
+        judges = nn.ModuleList([PatchDiscriminator(), PatchDiscriminator()]).to(device())
+    judge_source, judge_target = judges
+    for generator, pair in ((gan.there, (sources, targets)), (gan.back, (targets, sources))):
+        if isinstance(generator, FieldGenerator):
+            generator.start_from_moments(*pair)
+    averaged = AveragedModel(gan)
+    optimisers = [
+        torch.optim.Adam(networks.parameters(), settings.learning_rate, betas=(0.5, 0.999), fused=True)
+        for networks in (gan, judges)
+    ]
+    rng = np.random.default_rng(seed)
+
+    state = [tensor for network in (gan, judges, averaged) for tensor in network.state_dict().values()]
+    done = checkpoint.resume([*state, *adam_state(optimisers[0]), *adam_state(optimisers[1])], rng)
+    for update in track(range(done, settings.updates), description, settings.updates - done):
+        remaining = 1 - update / settings.updates
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = settings.learning_rate * min(1.0, 2 * remaining)
+        real_source, real_target = (
+            pictures[torch.from_numpy(rng.integers(len(pictures), size=settings.batch_size))]
+            for pictures in (sources, targets)
+        )
+        with gpu_precision():
+            fake_target, fake_source = gan.there(real_source), gan.back(real_target)
+            adversarial = _squared(judge_target(fake_target) - 1) + _squared(judge_source(fake_source) - 1)
+            cycle = _absolute(gan.back(fake_target) - real_source) + _absolute(
+                gan.there(fake_source) - real_target
+            )
+            identity = _absolute(gan.there(real_target) - real_target) + _absolute(
+                gan.back(real_source) - real_source
+            )
+        _descend(
+            optimisers[0], adversarial + settings.cycle_weight * cycle + settings.identity_weight * identity
+        )
+
+        with gpu_precision():
+            misjudged = _misjudged(judge_source, real_source, fake_source) + _misjudged(
+                judge_target, real_target, fake_target
+            )
+        _descend(optimisers[1], misjudged)
+        if remaining <= _AVERAGED_SHARE:
+            averaged.update_parameters(gan)
+        checkpoint.save_if_due(update + 1, rng.bit_generator.state)
+
+    if averaged.n_averaged:
+        gan.load_state_dict(averaged.module.state_dict())
+    return gan
+
+
+def shrink(frames: Pixels, width_px: int) -> Pixels:
+    """Frames at the size that a CycleGAN trains on."""
+    _, height_px, full_width_px, _ = frames.shape
+    size_px = max(round(height_px * width_px / full_width_px), _MIN_TRAINING_HEIGHT_PX), width_px
+    planes = functional.interpolate(
+        torch.from_numpy(frames).permute(0, 3, 1, 2).float(), size_px, mode="area"
+    )
+    shrunk: Pixels = planes.round().byte().permute(0, 2, 3, 1).numpy()
+    return shrunk
+
+
+def _as_pictures(frames: Pixels) -> Tensor:
+    return torch.from_numpy(frames).to(device()).permute(0, 3, 1, 2).float() / 127.5 - 1
+
+
+def _squared(errors: Tensor) -> Tensor:
+    return errors.float().square().mean()
+
+
+def _absolute(errors: Tensor) -> Tensor:
+    return errors.abs().mean()
+
+
+def _misjudged(judge: nn.Module, real: Tensor, fake: Tensor) -> Tensor:
+    real_scores, fake_scores = judge(torch.cat([real, fake.detach()])).chunk(2)
+    return _squared(real_scores - 1) + _squared(fake_scores)
+
+
+def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    if not loss.isfinite():
+        raise DriveclError("CycleGAN's training diverged. Lower cyclegan.learning_rate.")
+    optimiser.zero_grad()
+    loss.backward(inputs=optimiser.param_groups[0]["params"])
+    optimiser.step()

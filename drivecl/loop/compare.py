@@ -1,0 +1,71 @@
+"""`compare` in closed loop: two models drive the same episodes, until there is a verdict."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import replace
+
+from drivecl.driving.runner import Runner
+from drivecl.learning.lineage import suite
+from drivecl.loop.settings import CompareConfig
+from drivecl.metrics.pairs import Pair, paired
+from drivecl.metrics.scores import Outcome
+from drivecl.metrics.verdict import ROUNDS, drive_until_settled, fixed_drives_verdict
+from drivecl.report.subjects import Comparison, Evaluation
+from drivecl.runtime.jobs import INLINE
+from drivecl.runtime.progress import notice
+from drivecl.store.workspace import Store
+from drivecl.world.course import LANES
+from drivecl.world.scenarios import Scenario, described
+from drivecl.world.weather import WEATHERS
+
+
+def compare(
+    workspace: Store, old_name: str, new_name: str, config: CompareConfig, executor: Executor = INLINE
+) -> Comparison:
+    models, runner = (
+        [workspace.model(old_name), workspace.model(new_name)],
+        Runner(config.sim, workspace.cache, executor),
+    )
+    for model in models:  # a second model that cannot drive is refused before the first has driven
+        environment = runner.environment(model)
+        model.weights()
+    whole_suite = suite(workspace, models)
+    scenarios = environment.scenarios([config.scenario] if config.scenario else whole_suite)
+    driven: list[list[Outcome]] = [[], []]
+
+    def drive_up_to(titles: Sequence[str], count: int) -> dict[str, list[Pair]]:
+        done = sum(outcome.episode.scenario == titles[0] for outcome in driven[0])
+        if done:
+            notice(f"  Not settled after {done} drives: {'; '.join(titles)}. Driving on to {count}.")
+        episodes = [
+            episode
+            for title in titles
+            for episode in environment.episodes(config.request(scenarios[title], count), title)[done:]
+        ]
+        for model, outcomes in zip(models, driven, strict=True):
+            outcomes += runner.outcomes(model, episodes)
+            outcomes.sort(key=lambda outcome: list(scenarios).index(outcome.episode.scenario))
+        return paired(*driven)
+
+    with closing(runner):
+        if config.drives is None:
+            notice(f"  Driving until the verdict is settled, up to {ROUNDS[-1]:,} roads per scenario.")
+            verdict = drive_until_settled(list(scenarios), drive_up_to)
+        else:
+            offered = environment.episodes(config.request(next(iter(scenarios.values())), ROUNDS[1]))
+            # Equal weights drive alike in every weather, so no drive that is left out could differ.
+            cells = 1 if models[0].steers_as(models[1]) else len({(one.weather, one.lane) for one in offered})
+            verdict = fixed_drives_verdict(drive_up_to(list(scenarios), config.drives), cells)
+    old, new = (Evaluation(model, environment.name, own) for model, own in zip(models, driven, strict=True))
+    return Comparison(old, new, verdict, _not_driven(whole_suite, config))
+
+
+def _not_driven(whole_suite: Sequence[Scenario], config: CompareConfig) -> list[str]:
+    """The scenarios, weathers and lanes that the settings leave out."""
+    chosen = [replace(config.scenario, length_m=None)] if config.scenario else whole_suite
+    return [
+        *(described(scenario, Scenario(scenario.name)) for scenario in whole_suite if scenario not in chosen),
+        *(weather for weather in WEATHERS if weather not in config.weather),
+        *(f"the {lane} lane" for lane in LANES if lane not in config.lane),
+    ]

@@ -1,0 +1,1 @@
+"""What steers: the protocol of a policy, and a file for each kind."""

@@ -1,0 +1,31 @@
+"""A user's own torch module, under drivecl's steering head."""
+
+import torch
+from torch import Tensor, nn
+
+from drivecl.errors import InputError
+from drivecl.policies.inputs import INPUT_SIZE_PX, MID_GREY
+from drivecl.policies.network import Network
+from drivecl.runtime.hardware import device
+from drivecl.store.records import Rig
+
+
+class OwnNetwork(Network):
+    """`module` takes (n, 3, 66, 200) RGB on a scale of -1..1, and gives features of any shape for each."""
+
+    def __init__(self, module: nn.Module, rig: Rig, steering_scale: float) -> None:
+        super().__init__(rig, steering_scale)
+        self.module = module.cpu().eval()
+        try:
+            with torch.no_grad():
+                count = self.features(torch.zeros(2, *INPUT_SIZE_PX, 3)).shape[1]
+        except (AttributeError, IndexError, RuntimeError) as error:
+            raise InputError(
+                f"Your network gives no features for a batch of (2, 3, 66, 200): {error}"
+            ) from error
+        self.add_head(count)
+        self.to(device())
+
+    def features(self, fitted: Tensor) -> Tensor:
+        features: Tensor = self.module((fitted / MID_GREY - 1).permute(0, 3, 1, 2))
+        return features.flatten(1).float()

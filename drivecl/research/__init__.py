@@ -1,0 +1,1 @@
+"""The driving studies and the classification benchmarks."""

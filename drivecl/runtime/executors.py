@@ -1,0 +1,102 @@
+"""Where jobs run: in this machine's threads or processes, or on a cluster.
+
+Every job gets one core, so that its result does not depend on where it ran or on how many ran at once.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
+from contextlib import contextmanager
+
+import cv2
+import torch
+
+from drivecl.errors import DriveclError
+from drivecl.runtime import plugins
+from drivecl.runtime.allocator import keep_freed_memory
+from drivecl.runtime.ctrl_c import hidden_from_children
+from drivecl.runtime.jobs import Arguments, Product
+from drivecl.runtime.progress import console
+
+_CONTEXT = multiprocessing.get_context("spawn")
+_this_thread = threading.local()
+
+
+@contextmanager
+def threads() -> Iterator[Executor]:
+    """For jobs that draw no random numbers from torch. They start at once, where processes take seconds."""
+    stopping = threading.Event()
+    executor = ThreadPoolExecutor(torch.get_num_threads(), initializer=_begin_thread, initargs=(stopping,))
+    try:
+        yield executor
+    finally:
+        stopping.set()
+        executor.shutdown(cancel_futures=True)
+
+
+def stop_if_abandoned() -> None:
+    """A thread cannot be killed, so a long job asks whether an error or Ctrl-C has made it needless."""
+    if hasattr(_this_thread, "stopping") and _this_thread.stopping.is_set():
+        raise CancelledError
+
+
+class _Processes(ProcessPoolExecutor):
+    def submit(
+        self, job: Callable[Arguments, Product], /, *arguments: Arguments.args, **keywords: Arguments.kwargs
+    ) -> Future[Product]:
+        with hidden_from_children():  # a job may start a worker
+            return super().submit(job, *arguments, **keywords)
+
+
+@contextmanager
+def processes(count: int | None = None) -> Iterator[Executor]:
+    """An error or Ctrl-C stops them at once. What they had finished is already stored."""
+    others = set(multiprocessing.active_children())
+    with _Processes(count, _CONTEXT, _begin_process, (plugins.loaded,)) as executor:
+        try:
+            yield executor
+        except BrokenExecutor as error:
+            raise DriveclError(
+                "A worker process was ended, perhaps for lack of memory. What was finished is kept."
+            ) from error
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            raise
+
+
+def prepare_worker(plugin_names: Sequence[str]) -> None:
+    plugins.load(plugin_names)
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    keep_freed_memory()
+    console.quiet = True
+
+
+def _begin_thread(stopping: threading.Event) -> None:
+    _this_thread.stopping = stopping
+    torch.set_num_threads(1)
+
+
+def _begin_process(plugin_names: Sequence[str]) -> None:
+    prepare_worker(plugin_names)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A killed study's workers would otherwise hold their locks against the rerun."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
