@@ -17,6 +17,7 @@ import forked
 from drivecl.cli.dispatch import run
 from drivecl.metrics.judge import Event
 from drivecl.metrics.scores import Disengagement, Outcome
+from drivecl.runtime import plugins
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
 from drivecl.store.workspace import Store
@@ -51,6 +52,26 @@ def _forked_workers(monkeypatch):
     """A spawned worker takes seconds to load torch. Commands in processes of their own still spawn theirs."""
     if sys.platform == "linux":
         monkeypatch.setattr("drivecl.runtime.executors._CONTEXT", forked.context())
+
+
+@pytest.fixture(autouse=True)
+def _no_plugins():
+    yield
+    for registered in (
+        plugins.networks,
+        plugins.selectors,
+        plugins.environments,
+        plugins.sources,
+        plugins.loaded,
+    ):
+        registered.clear()
+
+
+@pytest.fixture
+def toys():
+    """The networks `columns` and `small`, and the environment `line`."""
+    files = "tests/toy_policy.py", "tests/toy_environment.py", "examples/own_network.py"
+    plugins.load(str(Path(__file__).parent.parent / file) for file in files)
 
 
 @pytest.fixture

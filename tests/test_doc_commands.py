@@ -65,6 +65,7 @@ def after_the_demo(tmp_path_factory, shared_data):
     with chdir(folder):
         assert run(small(["demo"])) == 0
     write_signs(folder / "data")
+    (folder / "examples").symlink_to(ROOT / "examples")
     (folder / "data/MNIST").symlink_to(shared_data / "MNIST")
     for name in ("lake", "recording"):
         shutil.make_archive(folder / name, "zip", shared_data / "recordings/udacity_mac")
@@ -112,5 +113,6 @@ def test_what_a_page_points_to_exists(page):
             headings = re.findall(r"^#+ (.*)", PAGES[Path(path or page).name], re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
     assert all(
-        (ROOT / path).exists() for path in re.findall(r"\b(?:scripts|tests)/[\w/.]*[\w/]", PAGES[page])
+        (ROOT / path).exists()
+        for path in re.findall(r"\b(?:examples|scripts|tests)/[\w/.]*[\w/]", PAGES[page])
     )

@@ -17,8 +17,9 @@ def examples(page, language="python"):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.mark.parametrize(("number", "result"), [(0, "rewarded"), (1, "p_sm"), (2, "cars")])
-def test_the_python_examples_run(number, result):
+@pytest.mark.parametrize(("number", "result"), [(0, "result"), (1, "rewarded"), (2, "p_sm"), (3, "cars")])
+def test_the_python_examples_run(number, result, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = {}
     exec(examples("python.md")[number], names)
     assert result in names

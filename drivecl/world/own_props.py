@@ -24,7 +24,8 @@ MAX_PROPS = 200
 TOP_SPEED_MPS = 20
 
 _AHEAD_M, _ASIDE_M = (45, 2000), (-15, 15)
-_ROOM_M = 0.6  # that a car on its lane's centre needs beside a prop, with the judge's clearance
+# Between a prop and a car on its lane's centre. With less, a cone on the centre line would block no lane.
+_ROOM_M = 0.7
 _SWERVE_M = 24.0
 _IN_SIGHT_M = 20.0
 _PAST_M = 8.0  # from a prop to where a car has left it behind
