@@ -18,6 +18,7 @@ from drivecl.api.config import CLUSTER_KEY, Config, compose, may_sweep
 from drivecl.api.overrides import UserConfig, as_overrides
 from drivecl.api.results import WORSE, Result
 from drivecl.errors import InputError, require_extra
+from drivecl.runtime import plugins
 from drivecl.runtime.paths import HOST, expanded, printable
 from drivecl.sim.settings import SimSettings
 from drivecl.store.workspace import DEFAULT_ROOT, Store
@@ -57,7 +58,7 @@ class Call:
         self.store = Store(expanded(root).resolve() if self.address else root)
 
     def config(self, schema: type[Config], before: Sequence[str] = ()) -> Config:
-        """For a command that neither sweeps nor has jobs. `before` are settings that the user's replace."""
+        """Compose the settings of a command that never sweeps. The user's overrides replace `before`."""
         return self._composed(schema, [*before, *self.overrides, *self.names])
 
     def runs(
@@ -81,10 +82,11 @@ class Call:
         return runs
 
     def command_line(self, *words: str) -> str:
-        """For a report's reader, who may not have the user's config files."""
+        """Give the command as a reader of its report would type it, with no need of a config file."""
         join = subprocess.list2cmdline if os.name == "nt" else shlex.join
         root = () if self._root == DEFAULT_ROOT else ("-w", str(self._root))
-        return printable(join(["drivecl", *words, *root]))
+        plugged_in = [word for name in plugins.loaded for word in ("--plugin", name)]
+        return printable(join(["drivecl", *words, *plugged_in, *root]))
 
     def require_reachable(self, sim: SimSettings) -> None:
         from drivecl.sim.kinds import new_environment

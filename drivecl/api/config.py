@@ -42,7 +42,7 @@ def settings_help(schema: type, of: str = "", *, jobs: bool = False) -> str:
 
 
 def may_sweep(override: str, schema: type) -> bool:
-    """Not a path, nor a setting that takes a list: `weather=day,fog` is a slip for `weather=[day,fog]`."""
+    """Say whether commas mean a sweep here. In a path, or in `weather=day,fog`, they never do."""
     key, known = override.partition("=")[0], defaults(schema)
     is_path = key in PATH_KEYS or override.lower().endswith(SUFFIXES)
     return (
@@ -133,7 +133,7 @@ def _is_taken_as_typed(override: str, schema: type) -> bool:
 
 
 def _with_scenario_file(overrides: list[str], schema: type) -> tuple[list[str], dict[str, object]]:
-    """Where scenario= is a file: the overrides with its scenario's name instead, and what else it sets."""
+    """Read a scenario file. Returns the overrides with its scenario's name, and its other settings."""
     named = [override for override in overrides if override.startswith("scenario=")]
     if not (named and named[-1].lower().endswith(SUFFIXES) and "scenario" in defaults(schema)):
         return overrides, {}

@@ -23,7 +23,7 @@ _Scored = tuple[Result, Callable[[Mapping[str, Pixels]], str]]
 
 
 def score(call: Call, names: Sequence[str], on: Sequence[str], *, watch: bool = False) -> Result:
-    # A config file may hold driving settings for other days, so only those given in this call are refused.
+    # A config file may also serve runs that drive, so only the settings given in this call are refused.
     idle = [word for word in call.given if not word.startswith("report=")] + ["--watch"] * watch
     if on and idle:
         raise InputError(f"With --on nothing drives, so {idle[0]} would have no effect. Drop one of the two.")

@@ -32,7 +32,7 @@ def _printed(result: Result, *, as_json: bool) -> int:
         else:
             result.print_to(Console(highlight=False))
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails to flush it again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # otherwise Python's flush at exit fails too
         notice(f"Error: The result could not be printed: {error.strerror}.", style="red")
         return FAILURE
     return result.exit_status

@@ -17,7 +17,7 @@ from drivecl.world.vehicle import FULL_LOCK_RAD, STEPS_PER_S, Car, Pose
 
 ERASED = "erased"
 
-# Often, so that a killed recording has its final labels; and far enough back for any lead and steadying.
+# Labels are redone twice a second, so that a killed recording has its final ones. They reach 6 s back.
 _RELABEL_EVERY_STEPS, _RELABEL_BACK_STEPS = STEPS_PER_S // 2, 6 * STEPS_PER_S
 
 
@@ -68,7 +68,7 @@ class Attempt:
 
     @property
     def events(self) -> Counter[str]:
-        """Those that began while the person steered. A model's mistake that they drove out of is not one."""
+        """Count the events that began while the person steered, and none that the model caused."""
         return Counter(
             str(step.after.event)
             for step in self._steps + self._restored
@@ -163,7 +163,7 @@ class Attempt:
     def _relabel(self, count: int = _RELABEL_BACK_STEPS) -> None:
         if self._lead_s is None or not self._steps:
             return
-        # Twice as many are read, so that where the reading starts cannot show in what is written.
+        # Labels depend on earlier steps, so twice as many steps are read as are labelled again.
         steps = self._steps[-2 * count :]
         aims_m = intended_offsets_m(
             np.array([step.after.offset_m for step in steps]),

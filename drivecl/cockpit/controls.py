@@ -30,7 +30,7 @@ class Input(NamedTuple):
     commands: tuple[Command, ...] = ()
 
     def joined(self, held: Held, held_before: Held) -> "Input":
-        """With what is held in the simulator's own window, so that either may have the focus."""
+        """Add what is held in the simulator's own window, so that either window may have the focus."""
         pressed = held.buttons & ~held_before.buttons
         return Input(
             self.keys or held.keys,

@@ -27,7 +27,7 @@ class Watcher(ScoredPolicy):
         self.open = True
 
     def watch(self, episodes: Sequence[Episode], model_name: str) -> dict[int, Outcome]:
-        """By position, those that were begun before the window was closed. The scenarios take turns."""
+        """Show drives, the scenarios in turn, until the window closes. Returns outcomes by position."""
         outcomes: dict[int, Outcome] = {}
         for position in sorted(range(len(episodes)), key=lambda position: episodes[position].number):
             if self.open:
@@ -64,7 +64,7 @@ class Watcher(ScoredPolicy):
                 self._exchange(board._replace(banner=banner))
 
     def _exchange(self, board: Dashboard) -> None:
-        """One frame, or as many as a pause lasts."""
+        """Show one frame, and keep showing it for as long as the person pauses."""
         paused = False
         while self.open and not self._skipped:
             shown = board._replace(banner=Banner("Paused", "Space drives on.")) if paused else board

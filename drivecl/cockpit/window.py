@@ -69,7 +69,7 @@ class Window:
     def _screen(self) -> pygame.Surface:
         """It opens with its first frame, and so never sits frozen while a simulator starts."""
         screen = pygame.display.set_mode(self._painter.size_px)
-        pygame.key.stop_text_input()  # or a held A or D opens an accent menu
+        pygame.key.stop_text_input()  # otherwise a held A or D opens an accent menu
         gc.freeze()  # a full collection over torch's objects would stall the car for a quarter of a second
         return screen
 

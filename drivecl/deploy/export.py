@@ -61,7 +61,7 @@ def export(workspace: Store, name: str, path: Path) -> Export:
 
 
 def _recorded_frames(workspace: Store, model: Model) -> Iterator[Pixels]:
-    """At the camera's own size, which is what the exported model takes."""
+    """Yield some stored frames at the camera's own size, which is what the exported model takes."""
     for session in filter(None, [model.memory(), *map(workspace.find, model.info.sessions)]):
         for position in np.unique(np.linspace(0, len(session.index) - 1, _FRAMES_PER_SESSION, dtype=int)):
             frame, rig = session.images([position])[0], model.info.rig

@@ -15,7 +15,7 @@ class Controller(ABC):
 
     @abstractmethod
     def steer(self, drives: Sequence[Drive]) -> Sequence[float | None]:
-        """For each car. None holds it still, as in a pause."""
+        """Give each car's steering. None holds a car still, as in a pause."""
 
     def after_step(self, drive: Drive, event: Event | None) -> None:  # noqa: B027
         """Told of each step that a car has made."""

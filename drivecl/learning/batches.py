@@ -11,7 +11,7 @@ from drivecl.learning.frames import FrameSet
 from drivecl.policies.network import Network
 
 _FIRST_TRAINING_SHARE = 0.3  # of the replay, once there are corrections to replay too
-_SURPRISE_FLOOR = 0.25  # of the mean error: frames that were already right show where not to change
+_SURPRISE_FLOOR = 0.25  # added to each weight, since frames that were right show where not to change
 
 
 @torch.inference_mode()

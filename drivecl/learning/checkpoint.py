@@ -17,7 +17,7 @@ _EVERY_S = 10.0
 
 
 class Checkpoint:
-    """It is named for all that goes into the training, so one with other settings never finds it."""
+    """A checkpoint is named for all of its training's inputs, so other settings never find it."""
 
     def __init__(self, cache: Cache, *ingredients: object) -> None:
         self._cache, self._key = cache, f"checkpoint-{result_key(*ingredients)}"
@@ -46,7 +46,7 @@ class Checkpoint:
 
 
 def adam_state(adam: torch.optim.Optimizer) -> list[Tensor]:
-    """Its step counts and moments. Adam itself would make them only at its first step."""
+    """Create Adam's step counts and moments now, so that a checkpoint can fill them before its first step."""
     for weight in adam.param_groups[0]["params"]:
         adam.state[weight].update(
             step=weight.new_zeros(()), exp_avg=torch.zeros_like(weight), exp_avg_sq=torch.zeros_like(weight)

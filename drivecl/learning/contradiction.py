@@ -23,7 +23,7 @@ class Disagreement(NamedTuple):
 
 
 def disagreements(features: Features, old: Mask, groups: list[Mask]) -> list[Disagreement]:
-    """For each group of new frames. Similar means as close as the old frames mostly are to each other."""
+    """Check each group of new frames. Two frames are similar if they are as close as old ones usually are."""
     labels, scale = features.frames.labels, float(features.network.steering_scale)
     turns = np.sign(labels) * (np.abs(labels) > _TURNING * scale)
     known = _spread(old, _MAX_OLD_FRAMES)

@@ -36,7 +36,7 @@ class Lineage:
 
     @cached_property
     def digests(self) -> Indices:
-        """Of the images that were trained on. A lost format 1 session adds only its remembered ones."""
+        """The digests of all images trained on. Of a lost format 1 session, only the memory's are known."""
         memory = self._model.memory() if self._has_gaps else None
         return np.concatenate(
             [self._model.learned(), trained_digests([*self._reread.values(), *filter(None, [memory])])]
@@ -47,7 +47,7 @@ class Lineage:
         index, origins = session.index, {origin for note in self.notes for origin in note.origins}
         known = np.isin(session.digests, self.digests)
         if self._has_gaps and known.any():
-            # The remembered frames tell a copy of a lost session, and whether its split is still the same.
+            # Remembered frames give away a copy of a lost session. If its split differs, all of it counts.
             return np.where((known & ~index["train"]).any(), True, index["train"])
         related = [number for number, drive in enumerate(session.drives) if drive.origin in origins]
         learned: Mask = known | (np.isin(index["drive"], related) & index["train"])

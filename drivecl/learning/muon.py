@@ -35,7 +35,8 @@ class Muon:
     @torch.no_grad()
     def step(self, rate: float) -> None:
         for weight, momentum in self.momenta.items():
-            assert weight.grad is not None
+            if weight.grad is None:  # a user's module may have layers that it does not use
+                continue
             momentum.lerp_(weight.grad, 1 - _MOMENTUM)
             nesterov = weight.grad.lerp(momentum, _MOMENTUM)
             weight.sub_(orthogonalised(nesterov.flatten(1)).view(weight.shape), alpha=rate)

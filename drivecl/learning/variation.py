@@ -49,7 +49,7 @@ def vary_view(
         labels[row] = steering_towards(Pose(0.0, right_m, turn_rad), aim)
     for row in _some(len(pixels), 0.5, rng):
         pixels[row], labels[row] = cv2.flip(pixels[row], 1), -labels[row]
-    # Three takeovers show three skylines, and the houses on them would pass for the reason to steer.
+    # With only a few skylines in a correction, a model would learn to steer by their houses.
     swapped = _some(len(pixels), _SKYLINE_SHARE, rng)
     pixels[swapped, :_SKYLINE_PX] = pixels[rng.integers(len(pixels), size=len(swapped)), :_SKYLINE_PX]
     return pixels, labels

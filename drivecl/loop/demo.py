@@ -101,7 +101,7 @@ def _finished_steps(workspace: Store, config: DemoConfig) -> list[str]:
         elif workspace.is_session(name):
             session = workspace.session(name).info
             of_base = session.config.get("model", uids.get("base")) == uids.get("base")
-            # Settings alone do not tell: an import has none of a recording's, and so all its defaults.
+            # An import has none of a recording's settings, which would read as all of their defaults.
             driven = "driver" in session.config
             uid, same = (
                 session.uid,

@@ -23,7 +23,7 @@ def save_report(
     reproduction: Reproduction,
     page: Callable[[Mapping[str, Pixels]], str],
 ) -> Path | None:
-    """It replaces only a report of the very same models and settings."""
+    """Write a report. Its name follows from its models and settings, so it replaces only its own copy."""
     identity = digest([model.info.uid for model in models], reproduction.config)
     stem = "-vs-".join(model.name[:30] for model in models)
     path = workspace.reports / f"{stem}-{identity[:6]}.html"

@@ -92,7 +92,7 @@ class RecordConfig(Recording):
 class CaptureConfig(Recording):
     scenario: Scenario = field(default_factory=lambda: Scenario("construction"))
     weather: Any = "day"
-    lane: Any = None  # None: the lane that is closed; both where both have something to do; else left
+    lane: Any = None  # None: the closed lane; both if both have a hazard; else left
     side_views_every: int | None = None  # type: ignore[assignment]  # None: by driver
     takeovers: int = 1
     passes: int = 1  # with no model, in the other lane, to show where the correction does not apply

@@ -42,7 +42,7 @@ def share_difference(ours: Sequence[int], theirs: Sequence[int], total: int) -> 
 
 
 def share_estimate(counts: Sequence[int], total: int) -> Estimate:
-    """Of `total` drives per seed. Seeds that agree do not narrow it past the drives' own interval."""
+    """Estimate a share of `total` drives per seed. Its interval is never narrower than the drives' own."""
     by_seed = estimate([count / total for count in counts], 0, 1)
     return _widened(by_seed, *wilson_interval(sum(counts), total * len(counts)))
 

@@ -40,7 +40,7 @@ class Change:
 
 
 def broadest(changes: Sequence[Change]) -> list[Change]:
-    """Without those on a weather or lane whose whole scenario is listed for the same measure."""
+    """Drop a change in one weather or lane where its whole scenario has changed in the same measure."""
     wholes = {(change.where, change.measure) for change in changes if not change.is_part}
     return [one for one in changes if not one.is_part or (one.where, one.measure) not in wholes]
 
@@ -64,11 +64,11 @@ class OpenLoopErrors(NamedTuple):
     errors: Floats
     blocks: Indices
     trained_on: bool = False
-    held_out_rmse: float = 0.0  # beside a training error, the same model's on the rest of the recording
+    held_out_rmse: float = 0.0  # given with a training error: the same model's on held-out frames
 
 
 def drive_evidence(scenario: str, pairs: Sequence[Pair]) -> Iterator[Evidence]:
-    """On the whole scenario, and on each weather and lane, so that a gain in one hides no loss in another."""
+    """Test the whole scenario and each weather and lane, so that a gain in one hides no loss in another."""
     weathers, lanes = {pair.weather for pair in pairs}, {pair.lane for pair in pairs}
     parts: dict[tuple[str | None, str | None], list[Pair]] = {}
     for pair in pairs:
@@ -129,7 +129,7 @@ def recording_evidence(session: str, old: OpenLoopErrors, new: OpenLoopErrors) -
         change,
         len(frames),
         got_worse=change.new > change.old,
-        # A model may lose what it had only memorised, down to how it does on frames that it never saw.
+        # A model may forget frames that it had memorised, as long as it does no worse than on unseen ones.
         past_margin=change.new > (1 + RMSE_MARGIN) * max(change.old, old.held_out_rmse),
         p_within=p_mean_reaches_zero(new_squares - (1 + RMSE_MARGIN) ** 2 * old_squares),
         p_worse=p_mean_reaches_zero(-weights * rises),

@@ -24,7 +24,7 @@ class Pair(NamedTuple):
 
 
 def paired(old: Sequence[Outcome], new: Sequence[Outcome]) -> dict[str, list[Pair]]:
-    """By scenario."""
+    """Pair the two models' drives on each road, and group the pairs by scenario."""
     if [outcome.episode for outcome in old] != [outcome.episode for outcome in new]:
         raise ValueError("Both models must have driven the same drives.")
     after = by_scenario(new)

@@ -25,7 +25,7 @@ ROUNDS = (25, 100, 200, 400, 800, 1600)  # a scenario's drives at each look at t
 BLOCK_S = 2.0
 MIN_BLOCKS = 4
 
-# Each kind of test's share of the false regressions, by its measure and whether it is on a weather or lane.
+# How the allowed false regressions are shared out, by measure and by whether a test is on one part.
 _SHARES = {
     (FAILED_DRIVES, False): 0.6,
     (FAILED_DRIVES, True): 0.2,
@@ -77,7 +77,7 @@ def drive_until_settled(
 
 
 def fixed_drives_verdict(pairs: Mapping[str, Sequence[Pair]], cells: int = 1) -> Verdict:
-    """After a number of drives that the user chose. `cells` is the number of weathers times that of lanes.
+    """Judge a number of drives that the user chose. `cells` is the number of weathers times that of lanes.
 
     Few drives cannot show a margin, so here it is also enough that nothing got worse in any cell.
     """
@@ -91,7 +91,7 @@ def fixed_drives_verdict(pairs: Mapping[str, Sequence[Pair]], cells: int = 1) ->
 
 
 def open_loop_verdict(old: Mapping[str, OpenLoopErrors], new: Mapping[str, OpenLoopErrors]) -> Verdict:
-    """By session. Training error is never a gain and never a pass, though a clear rise in it is a loss."""
+    """Judge the errors on each session. Training error can show a clear loss, but never a gain or a pass."""
     evidence, doubts = [], []
     trained = [name for name in old if old[name].trained_on or new[name].trained_on]
     for name in old:

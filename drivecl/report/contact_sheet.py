@@ -15,7 +15,7 @@ _MAX_WEATHER_LETTERS = 12
 
 
 def contact_sheet(session: Session) -> bytes:
-    """As PNG."""
+    """Draw the sheet, as a PNG file's bytes."""
     shown = np.flatnonzero(session.usable & (session.index["centre"] | (session.info.kind == Kind.MEMORY)))
     takeovers = session.takeovers()[: _TILES // 2]
     spread = shown[np.linspace(0, len(shown) - 1, _TILES - len(takeovers)).round().astype(int)]

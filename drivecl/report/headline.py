@@ -104,7 +104,7 @@ def _changes(
 
 
 def _weathers(changes: Sequence[Change]) -> str:
-    """Where only some weathers changed significantly, and not the scenario as a whole."""
+    """Name the weathers that changed significantly, unless the scenario as a whole did."""
     weathers = [change.weather for change in changes]
     return "" if None in weathers else f" in {' and '.join(dict.fromkeys(map(str, weathers)))}"
 

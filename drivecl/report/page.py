@@ -129,7 +129,7 @@ def study_report(study: Study, reproduction: Reproduction) -> str:
 
 
 def failure_kind(road: _Road) -> str:
-    """Of a road on which some model failed."""
+    """Say whether a road's failure is new, lasting or mended."""
     return _FAILURE_KINDS[road[0].failed + (not road[-1].failed)]
 
 
@@ -194,7 +194,7 @@ def _clips(roads: Sequence[_Road], names: Sequence[str]) -> list[tuple[_Road, st
 
 
 def _telling_frames(evaluation: Evaluation) -> dict[str, Pixels]:
-    """In each scenario, by two weathers: the view from the expert's path where it matters most."""
+    """Draw each scenario in two weathers, from the expert's path just before its hazard."""
     rig, frames = evaluation.model.info.rig, {}
     renderer = FrontView(Camera(rig.width_px, rig.height_px))
     for scenario, drives in by_scenario(evaluation.outcomes).items():

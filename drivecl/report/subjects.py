@@ -31,7 +31,7 @@ class Comparison:
 
 
 def with_roles(names: Sequence[str]) -> list[str]:
-    """Of two models, which is the old one and which the new. One model alone has no role."""
+    """Mark two models' names as old and new. A single model's name stays as it is."""
     return [f"{names[0]} (old)", f"{names[1]} (new)"] if len(names) == 2 else list(names)
 
 

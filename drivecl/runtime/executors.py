@@ -34,7 +34,7 @@ _this_thread = threading.local()
 
 @contextmanager
 def threads() -> Iterator[Executor]:
-    """For jobs that draw no random numbers from torch. They start at once, where processes take seconds."""
+    """Run jobs in threads, which start at once. Such jobs must draw no random numbers from torch."""
     stopping = threading.Event()
     executor = ThreadPoolExecutor(torch.get_num_threads(), initializer=_begin_thread, initargs=(stopping,))
     try:

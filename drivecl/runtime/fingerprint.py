@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def digest(*ingredients: object) -> str:
-    """Of JSON values and dataclasses."""
+    """Hash any JSON values and dataclasses into 32 hexadecimal digits."""
     return hashlib.sha256(json.dumps(ingredients, default=asdict, sort_keys=True).encode()).hexdigest()[:32]
 
 

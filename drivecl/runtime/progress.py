@@ -46,7 +46,7 @@ def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]
 
 @contextmanager
 def silenced_stderr() -> Iterator[None]:
-    """For a C library that prints what drivecl says better, or a false alarm."""
+    """Hide what a C library prints: a false alarm, or an error that drivecl explains itself."""
     with _silencing, Path(os.devnull).open("w") as nowhere:
         kept = os.dup(2)
         try:

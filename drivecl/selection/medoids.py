@@ -68,7 +68,7 @@ def _halves(rows: Floats, cell: Indices, rng: np.random.Generator) -> list[Indic
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 def _distances(rows: Floats) -> Floats:
-    """From differences, not from dot products, whose rounding would part rows that are equal."""
+    """Compute distances from differences. With dot products, rounding would set equal rows apart."""
     distances = np.empty((len(rows), len(rows)))
     for start in range(0, len(rows), _TILE_ROWS):
         tile = rows[start : start + _TILE_ROWS].astype(np.float64)

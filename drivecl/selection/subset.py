@@ -104,7 +104,7 @@ def _as_weights(weights: ArrayLike, count: int, objective: str) -> Floats:
 
 
 def _as_matrix(values: ArrayLike, non_negative: bool) -> tuple[Floats, float]:
-    """With its largest value. Rows of float32 or float64 are not copied, so they can stay on disk."""
+    """Give the rows as a matrix, and their largest value. Float rows stay where they are, as on disk."""
     given = np.asarray(values)
     if given.ndim != 2 or given.dtype.kind not in "biuf":
         raise InputError(

@@ -8,7 +8,7 @@ from drivecl.errors import InputError
 
 
 def entropy(probabilities: Floats) -> Floats:
-    """In nats."""
+    """Give each row's entropy, in nats."""
     nats: Floats = entr(_shares(probabilities)).sum(axis=1)
     return nats
 

@@ -50,7 +50,7 @@ class Courses(Environment):
         return [Episode.of(plan, title) for plan in _plans(request)]
 
     def takeover_episodes(self, request: Request, takeovers: int) -> list[Episode]:
-        """They take the settings' ranges in parts, so that three takeovers are not three left bends."""
+        """Give each episode a part of the ranges, so that three takeovers are not three left bends."""
         return [
             Episode.of(replace(plan, scenario=plan.scenario.part(plan.number % takeovers, takeovers)))
             for plan in _plans(request)

@@ -23,7 +23,7 @@ def new_environment(settings: SimSettings, camera: Camera = _USUAL_CAMERA) -> En
 
 
 def environment_for(model: Model, settings: SimSettings) -> Environment:
-    """With the model's own camera. A model that learned from another is refused."""
+    """Make the environment with the model's camera. A model that learned from another camera is refused."""
     rig = model.info.rig
     environment = new_environment(settings, Camera(rig.width_px, rig.height_px))
     if environment.rig != rig:

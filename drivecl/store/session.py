@@ -188,7 +188,7 @@ class Session:
                 yield fields, digest
 
     def _rows(self, database: sqlite3.Connection, table: str, columns: str) -> Iterator[tuple[Any, ...]]:
-        """Each with its position first. Damage to SQLite's own pages can drop or repeat whole rows."""
+        """Yield each row with its position first. Damage to SQLite's pages can drop or repeat whole rows."""
         count = 0
         for row in database.execute(f"SELECT id, {columns} FROM {table} ORDER BY id"):
             if row[0] != count:
@@ -216,7 +216,7 @@ class Session:
         try:
             with closing(sqlite3.connect(uri, timeout=BUSY_TIMEOUT_S, uri=True)) as database:
                 yield database
-        # The others come from a row that is gone, or from a value that has changed its type.
+        # The errors that are not SQLite's come from a missing row, or a value of the wrong type.
         except (sqlite3.DatabaseError, ValidationError, TypeError, UnicodeError, struct.error) as error:
             cause = error if isinstance(error, sqlite3.DatabaseError) else "it is damaged"
             raise InputError(f"Cannot read the session {self.path}: {cause}. {IF_DAMAGED}") from error

@@ -96,7 +96,7 @@ class Store:
             )
 
     def require_writable(self) -> None:
-        """For a command that would otherwise find out only after its work."""
+        """Fail at once on a disk that cannot be written, and not after a command's work."""
         with self.staging.folder("write.check", wait=True):
             pass
 

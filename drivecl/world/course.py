@@ -59,7 +59,7 @@ class Course:
 
     @cached_property
     def merges(self) -> list[Merge]:
-        """Those that a car from this drive's starting lane has to make, in order."""
+        """The merges that a car from this drive's starting lane has to make, in order."""
         lane, due = self.plan.lane, []
         for merge in self.zone.merges if self.zone else ():
             if merge.open_lane != lane:

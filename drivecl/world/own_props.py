@@ -48,7 +48,7 @@ def require_passable(props: Props) -> None:
 
 
 def merges(props: Props, start_m: float) -> list[Merge]:
-    """One before each run of props that block the same lane."""
+    """Plan a merge before each run of props that block the same lane."""
     blocks = sorted(
         (start_m + ahead_m, lane)
         for kind, places in props.items()

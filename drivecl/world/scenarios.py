@@ -58,7 +58,7 @@ class Scenario:
         return {name: rng.uniform(low, high) for name, (low, high) in self._drawn_from().items()}
 
     def part(self, number: int, count: int) -> "Scenario":
-        """With every range cut into `count` equal parts, and one of them left."""
+        """Cut every range into `count` equal parts, and give the scenario that keeps only part `number`."""
         ranges = {
             name: np.linspace(low, high, count + 1)[number : number + 2].tolist()
             for name, (low, high) in self._drawn_from().items()
@@ -70,7 +70,7 @@ class Scenario:
 
 
 def distinct(scenarios: Iterable[Scenario]) -> list[Scenario]:
-    """Each one once, in the order that they come."""
+    """Drop repeated scenarios, and keep the order of the rest."""
     found: list[Scenario] = []
     for scenario in scenarios:
         if scenario not in found:
@@ -88,7 +88,7 @@ def titled(scenarios: Iterable[Scenario]) -> dict[str, Scenario]:
 
 
 def described(scenario: Scenario, beside: Scenario) -> str:
-    """Its name, with the settings in which it differs from another: `normal (20 m/s)`."""
+    """Name a scenario by the settings in which it differs from another: `normal (20 m/s)`."""
     differences = [
         *(
             f"{len(places)} {kind if len(places) > 1 else kind[:-1]}"

@@ -23,7 +23,7 @@ _MIN_FRAMES_PER_WEATHER = 8
 
 
 class WeatherTranslator:
-    """It learns from the sessions that `like` describes. Where those were removed, `memory` stands in."""
+    """Trains on the sessions that `like` describes. Where those were removed, `memory` stands in."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class WeatherTranslator:
         # Both sides come from the same sessions where possible. If only one side showed a correction's
         # cones, the generator would be rewarded for hiding them.
         targets = _showing(target, self._like)
-        # A memory is no workspace session: the sessions that it remembers stand for it.
+        # A memory is not a session of the workspace, so the sessions that it came from are used in its place.
         own = [SessionNote.of(session)] if self._workspace.holds(session) else self._like
         sources = _showing(source, targets) or _showing(source, own)
         notes = {source: sources, target: targets}

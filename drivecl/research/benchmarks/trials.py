@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 
 class Trials:
-    """It holds no images, so that it is cheap to send to a worker."""
+    """Runs a benchmark's trials. It holds no images, so it is cheap to send to a worker."""
 
     def __init__(self, folder: Path, run: Callable[[Trial, Any], Finding], data: Dataset) -> None:
         self._folder, self._staging, self._run = folder, Store(folder).staging, run
@@ -53,7 +53,7 @@ class Trials:
 
     def _shelf(self, seed: int, network: nn.Module, train: Callable[[], None], *ingredients: object) -> None:
         def trained() -> bytes:
-            # Its own random numbers, so that the trial goes on alike whether or not it had to train.
+            # Training has its own random numbers, so a trial is the same with stored weights as with new.
             with seeded(seed):
                 train()
             return weights_bytes(network)

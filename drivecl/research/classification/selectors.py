@@ -34,7 +34,7 @@ def entropy(network: Classifier, session: Examples, budget: int) -> Indices:
 
 
 def herding(network: Classifier, session: Examples, budget: int) -> Indices:
-    """As in iCaRL: per class, on features of unit length."""
+    """Pick by herding in each class, on features of unit length, as iCaRL does."""
     features = functional.normalize(network.infer(session.images)[0])
     return select(features, budget, objective="herding", partitions=session.labels)
 

@@ -19,7 +19,7 @@ class Signal(NamedTuple):
 
 
 def signals(network: Classifier, examples: Examples) -> list[Signal]:
-    """In the order of the network's parameters."""
+    """Give the signals in the order of the network's parameters."""
     layers = [layer for layer in network.modules() if isinstance(layer, nn.Linear | nn.Conv2d)]
     inputs, outputs = {}, {}
 

@@ -9,7 +9,7 @@ from drivecl.research.classification.networks import Classifier
 
 
 def sgd(network: Classifier, rates: Iterator[float]) -> Callable[[], None]:
-    """Without momentum. torch's own optimiser would take a third of a small network's step."""
+    """Make SGD with no momentum. torch's own optimiser would take a third of a small network's step."""
     parameters = list(network.parameters())
 
     @torch.no_grad()
@@ -23,7 +23,7 @@ def sgd(network: Classifier, rates: Iterator[float]) -> Callable[[], None]:
 
 
 def adam(network: Classifier, rates: Iterator[float], *, muon: bool = False) -> Callable[[], None]:
-    """With `muon`, the convolutions' kernels use that instead, which learns in far fewer epochs."""
+    """Make Adam. With `muon`, the convolutions' kernels use Muon, which learns in far fewer epochs."""
     kernels = [one for one in network.parameters() if muon and one.dim() == 4]
     others = torch.optim.AdamW([one for one in network.parameters() if not muon or one.dim() < 4], fused=True)
     orthogonal = Muon(kernels)

@@ -21,7 +21,7 @@ from drivecl.runtime.jobs import run_all
 from drivecl.world.scenarios import Scenario
 
 _TAKEOVERS = 3
-_PASSES = 2  # only in a lane that has nothing to do, where they show nothing of how to do it
+_PASSES = 2  # takeovers in a lane without the hazard teach nothing about it
 
 
 class _Run(NamedTuple):

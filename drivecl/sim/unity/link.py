@@ -25,7 +25,7 @@ _OK, _GOODBYE = 200, 400
 _POLL_S = 0.1
 _GOODBYE_GRACE_S = 1.0
 _OPTIONS = (
-    ("grpc.so_reuseport", 0),  # or two commands would share a port, and each other's player
+    ("grpc.so_reuseport", 0),  # otherwise two commands could share a port and a player
     ("grpc.max_receive_message_length", 256 << 20),  # three of the largest frames
 )
 

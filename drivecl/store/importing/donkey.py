@@ -124,7 +124,7 @@ class Tub:
         return numbers
 
     def _catalogs(self, skipped: Counter[str]) -> list[str]:
-        """Those that the manifest lists, or all if its list is lost. Their records carry their own order."""
+        """Give the catalogs that the manifest lists, or all of them if its list is lost."""
         present = {name.lower(): name for name in self._tree.files(self.path) if CATALOG.fullmatch(name)}
         listing = re.search(r'"paths"\s*:\s*\[([^\]]*)\]', self._description)
         listed = {name[0].lower() for name in CATALOG.finditer(listing[1])} if listing else set(present)
@@ -177,7 +177,7 @@ class Tub:
         )
 
     def _unusable(self, image: str) -> Row:
-        """In a tub that was recorded over, it keeps an older record from claiming this one's image."""
+        """Make a row without steering, which keeps an older record from claiming its image."""
         return Row(0, self._views(image), None)
 
     def _views(self, image: str) -> dict[str, str]:
@@ -193,7 +193,7 @@ def version_of(file_name: str) -> int | None:
 
 
 def _parsed(text: str) -> _Record:
-    """Empty if it is torn."""
+    """Parse a record. A torn one gives an empty dictionary."""
     try:
         record = json.loads(text.strip("\0"))
     except (ValueError, RecursionError):

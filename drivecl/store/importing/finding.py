@@ -144,7 +144,7 @@ def _tables(tree: Tree, home: str, contents: _Contents, paths: list[str], config
 
 
 def _nothing_found(folder: str, contents: _Contents, refusals: list[NotALogError]) -> InputError:
-    """Of the tables, the one that came nearest to being a log says why it is none."""
+    """List what was found, and say why the table that came nearest to being a log is none."""
     counts = ", ".join(f"{count:,} {suffix or 'other'}" for suffix, count in contents.suffixes.most_common(6))
     found = f"{folder} holds no recording that can be read. Its files: {counts or 'none'}. {_LOOKED_FOR}"
     if contents.suffixes.keys() & {".zip", ".gz", ".tar", ".tgz"}:

@@ -42,7 +42,7 @@ class _Claim(Enum):
 
 
 class MotionFilter:
-    """For one log. `sample` is rows from all through it, which give its usual throttle and speed."""
+    """Judges one log's frames. `sample` is rows from all through it, for its usual throttle and speed."""
 
     def __init__(self, sample: Sequence[Row], row_s: float) -> None:
         self._piece_frames = max(_MIN_PIECE_FRAMES, round(_PIECE_S / row_s))
@@ -142,7 +142,7 @@ class MotionFilter:
         return REVERSING if throttle_sign * self._sign_votes < 0 else None
 
     def _relative_throttle(self, row: Row) -> float | None:
-        """As a share of the usual throttle, and 0 when idle. None if the log has none, or only zeros."""
+        """Give the throttle as a share of the usual one: 0 when idle, and None without a working one."""
         if row.throttle is None or not self._usual_throttle:
             return None
         share = row.throttle / self._usual_throttle

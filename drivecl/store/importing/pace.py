@@ -36,7 +36,7 @@ class Pace:
         self.row_s = 1 / self.hz if self.hz else nominal_row_s
 
     def step_s(self, before: Row, row: Row) -> float:
-        """Negative where the clock was set back."""
+        """Give the time between two rows, which is negative where the clock was set back."""
         if not self._timed or before.time_s is None or row.time_s is None:
             return (row.number - before.number) / self._stride * self.row_s
         step_s = round(row.time_s - before.time_s, 6)

@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
     @property
     def speed(self) -> float | None:
-        """In whichever unit its log has."""
+        """The speed, in whichever unit its log has."""
         return self.unscaled_speed if self.speed_mps is None else self.speed_mps
 
 
@@ -58,7 +58,7 @@ class Log(Protocol):
     columns: dict[str, str]  # where the steering, the time and so on were found
 
     def rows(self, skipped: Counter[str]) -> Iterator[Row]:
-        """In the order of writing. A person's row without steering only says that its image is not usable."""
+        """Yield rows as they were written. A person's row without steering marks its image as unusable."""
 
     def why_no_rows(self) -> str:
         """What was found and what was looked for, if that adds to the counts of what was skipped."""

@@ -62,7 +62,7 @@ class SortedRows:
         return int(self._database.execute(query, [self._logs.index(log)]).fetchone()[0])
 
     def of(self, log: Log) -> Iterator[Row]:
-        """In time order, if the log asks for that and every row has a time. Otherwise by number."""
+        """Yield a log's rows by time, if it asks for that and all have one, or else by number."""
         own = [self._logs.index(log)]
         untimed = self._database.execute(
             "SELECT 1 FROM rows WHERE log = ? AND time_s IS NULL", own

@@ -24,7 +24,7 @@ class Span(NamedTuple):
 
 
 def spans(setting: str, value: object) -> list[Span]:
-    """From one range or a list of them."""
+    """Parse a setting that holds one range or a list of them."""
     return [_span(setting, str(text)) for text in (value if isinstance(value, list) else [value])]
 
 

@@ -44,7 +44,7 @@ def require_near(log: str, steering: Floats, centre: float) -> None:
 
 
 def _lies_about_a_half(steering: Floats) -> bool:
-    """As on a scale from 0 for full left to 1 for full right. A few frames may be one right-hand bend."""
+    """Detect a scale from 0 for full left to 1 for full right. A short log may be just one right bend."""
     low, middle, high = np.quantile(steering, [0.05, 0.5, 0.95])
     return bool(low < 0.5 < high and abs(middle - 0.5) < (0.15 if len(steering) >= _LONG_ROWS else 0.02))
 

@@ -22,7 +22,7 @@ def clock_s(moment: datetime) -> float:
 
 
 def dated_s(text: str) -> float | None:
-    """From a date, year first, and a time, with anything or nothing between their parts."""
+    """Read a date, year first, and a time, with anything or nothing between their parts."""
     if not (found := _DATE_AND_TIME.search(text)):
         return None
     *parts, mark, fraction = found.groups()
@@ -34,7 +34,7 @@ def dated_s(text: str) -> float | None:
 
 
 def time_of_day_s(text: str) -> float | None:
-    """For dates such as 01/02/2024, whose day and month cannot be told apart."""
+    """Read only the time of day. In a date such as 01/02/2024, day and month cannot be told apart."""
     if not (found := _TIME_OF_DAY.search(text)):
         return None
     return 3600 * int(found[1]) + 60 * int(found[2]) + int(found[3]) + _fraction_s(found[4], found[5])

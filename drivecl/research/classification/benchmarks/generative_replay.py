@@ -65,5 +65,5 @@ def images_within(size_bytes: int, digits: Examples) -> int:
 
 
 def _stored_bytes(digits: Examples) -> int:
-    """In the generator's own file format, uncompressed."""
+    """Count the bytes of the generator in its own file format, uncompressed."""
     return len(save({"images": digits.images, "labels": digits.labels.byte()}))

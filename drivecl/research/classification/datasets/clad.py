@@ -43,7 +43,7 @@ class _Frame(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
 
     @property
     def moment(self) -> tuple[str, str]:
-        """As YYYYMMDD and HHMMSS, with the annotations' known slips mended."""
+        """Give the date as YYYYMMDD and the time as HHMMSS, with the annotations' known slips mended."""
         date, time = (_SLIPS.get(text, re.sub("[-:]", "", text)) for text in (self.date, self.time))
         return date, time.ljust(6, "0") if ":" in self.time else time.zfill(6)
 

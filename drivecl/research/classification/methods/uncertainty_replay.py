@@ -61,7 +61,7 @@ class UncertaintyReplay(StreamMemory):
 
 
 def least_stable(network: Classifier, kept: Examples, budget: int, protocol: StreamProtocol) -> Indices:
-    """Those whose class changes most between varied copies, as in Rainbow Memory (Bang et al. 2021)."""
+    """Pick the images whose class changes most between varied copies (Rainbow Memory, Bang et al. 2021)."""
     passes = [
         network.infer(varied(kept.images, mirror=protocol.may_mirror))[1] for _ in range(protocol.passes)
     ]

@@ -81,5 +81,5 @@ class _Order:
 
     @property
     def folders_are_runs(self) -> bool:
-        """Rather than classes, such as left/ and right/, between which the rows go back and forth."""
+        """Whether each folder holds one run. The rows go back and forth between folders that are classes."""
         return self._changes == len(self._directories)

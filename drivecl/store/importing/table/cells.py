@@ -39,14 +39,14 @@ def is_image(cell: str) -> bool:
 
 
 def directory_and_name(path: str) -> tuple[str, str]:
-    """Of a path from any system. AirSim lists all its cameras' images in one cell, and the first counts."""
+    """Split a path from any system. Where AirSim lists several cameras' images, the first counts."""
     first, _, others = path.partition(";")
     directory, _, name = (first if others and is_image(first) else path).replace("\\", "/").rpartition("/")
     return directory, name
 
 
 def number(cell: str) -> float | None:
-    """With a decimal point or a decimal comma, and thousands marks where they cannot be either."""
+    """Parse a number with a decimal point or comma, and with thousands marks where those are unambiguous."""
     if _NUMBER.fullmatch(cell):
         plain = cell.replace(",", ".")
     elif grouped := _GROUPED.fullmatch(cell):
@@ -96,7 +96,7 @@ def split(line: str, separator: str) -> list[str]:
 
 
 def _has_decimal_commas_between_spaced_ones(line: str) -> bool:
-    """As Udacity's simulator writes on a German system: `-0,0858, 0,1286, 0, 12,18`."""
+    """Detect what Udacity's simulator writes on a German system: `-0,0858, 0,1286, 0, 12,18`."""
     if ", " not in line or '"' in line:
         return False
     numbers = _UP_TO_LAST_IMAGE.sub("", line, count=1)

@@ -43,7 +43,7 @@ class Columns:
         )
 
     def optional(self, role: str) -> int | None:
-        """Of several, the one with the plainest name: `speed` before `wheel_speed`."""
+        """Find a column that a table may lack. Of several, `speed` wins over `wheel_speed`."""
         if (found := self.given(role)) is None:
             among = self.of_kind(Kind.NUMBER, Kind.TEXT) if role == "reverse" else self.numbers
             found = sorted(self.named(role, among), key=lambda index: len(self._grid.header[index]))
@@ -133,7 +133,7 @@ class Columns:
         return free
 
     def _is_a_measurement(self, index: int) -> bool:
-        """Rather than a time or a count, as even a table's only numbers may be."""
+        """Whether a column holds fractions of a usual size, and so is neither a time nor a count."""
         values = [number(row[index]) or 0.0 for row in self._grid.sample]
         return max(values) < 1e9 and not all(value.is_integer() for value in values)
 

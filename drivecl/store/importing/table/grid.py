@@ -105,7 +105,7 @@ class Grid:
         return first
 
     def _new_order(self, cells: Cells, line_number: int) -> list[int] | None:
-        """For the header of a second log that was joined to the first: where it has the first's columns."""
+        """Read the header of a second, joined log, and give where it has the first log's columns."""
         own, first = ([name.lower() for name in header] for header in (_trimmed(cells), self.header))
         if sorted(own) == sorted(first):
             return [own.index(name) for name in first]
@@ -210,7 +210,7 @@ def _commonest(values: Iterable[Value]) -> Value:
 
 
 def _trimmed(cells: Cells) -> Cells:
-    """Without the empty cells that a spreadsheet leaves at the end."""
+    """Drop the empty cells that a spreadsheet leaves at the end of a row."""
     end = len(cells)
     while end and not cells[end - 1]:
         end -= 1

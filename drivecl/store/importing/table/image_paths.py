@@ -40,7 +40,7 @@ class ImagePaths:
         self.any_found = any(folder is not None for folder in self._folders.values())
 
     def path(self, reference: str) -> str:
-        """In the tree. A file that is not there gets a path that is not there either."""
+        """Give an image's path in the tree. For a missing image, that is a path which does not exist."""
         directory, name = directory_and_name(reference)
         folder = self._folders.get(directory)
         file = None if folder is None else self._file(folder, name)
@@ -60,7 +60,7 @@ class ImagePaths:
         return self._folder_with_the_names(directory)
 
     def _folder_with_the_names(self, directory: str) -> str | None:
-        """For bare names, or a folder that was renamed. IMG0 never stands in for IMG1."""
+        """Search for the folder that holds the names, as after a renaming. IMG0 never stands in for IMG1."""
         stem = posixpath.splitext(posixpath.basename(self._table))[0]
         own_number = _run_number((_parts(directory) or [stem])[-1])
         inside = self._inside(self._home)

@@ -128,7 +128,7 @@ class Table:
         return f"Its columns: {self._grid.described(range(self._grid.width))}."
 
     def _unplaced_rows(self, skipped: Counter[str]) -> Iterator[tuple[Row, Cells]]:
-        """Numbered from 0 in the table's order, and still without their images."""
+        """Yield the rows without their images, numbered from 0 in the table's order."""
         mps_per_unit = MPS_PER_SPEED_UNIT.get(self.preset.speed_unit or "")
         for position, (line_number, cells) in enumerate(self._grid.rows(skipped)):
             if not cells or (steering := self._steering_in(cells, line_number)) is None:
