@@ -14,7 +14,7 @@ from typing import Any, Generic, NamedTuple
 
 from rich.text import Text
 
-from drivecl.api.config import CLUSTER_KEY, Config, compose, may_sweep
+from drivecl.api.config import CLUSTER_KEY, Config, compose, last_of_each, may_sweep, with_scenario_file
 from drivecl.api.overrides import UserConfig, as_overrides
 from drivecl.api.results import WORSE, Result
 from drivecl.errors import InputError, require_extra
@@ -49,9 +49,13 @@ class Call:
         self._root, self._user = root, None if path is None else UserConfig(path, command)
         self.names = [word for word in words if "=" not in word]
         self.given = [*as_overrides(keywords), *(word for word in words if "=" in word)]
-        self.overrides = [*(self._user.overrides if self._user else ()), *self.given]
-        addresses = [word.partition("=")[2] for word in self.overrides if word.startswith(f"{CLUSTER_KEY}=")]
-        self.address = addresses[-1] if addresses else None
+        self.overrides = last_of_each(self.given)
+        if self._user:
+            # A scenario file that this call names also overrides the config file.
+            _, replaced = with_scenario_file(self.given)
+            kept = [word for word in self._user.overrides if word.partition("=")[0] not in replaced]
+            self.overrides = last_of_each([*kept, *self.given])
+        self.address = dict(word.split("=", 1) for word in self.overrides).get(CLUSTER_KEY)
         if self.address is not None and not re.fullmatch(_ADDRESS, self.address):
             raise InputError(f"{CLUSTER_KEY} must be like tcp://HOST:8786, not {self.address!r}.")
         # A cluster's worker has another current folder.
@@ -67,8 +71,9 @@ class Call:
         """Every combination of a sweep such as `memory.budget=100,300`, all checked before any runs."""
         overrides = [word for word in self.overrides if not word.startswith(f"{CLUSTER_KEY}=")]
         overrides += [] if takes_names else self.names
-        last = {word.partition("=")[0]: word for word in overrides}
-        axes = {key: values for key, word in last.items() if (values := _swept_values(word, schema))}
+        axes = {
+            word.partition("=")[0]: values for word in overrides if (values := _swept_values(word, schema))
+        }
         if math.prod(map(len, axes.values())) > MAX_RUNS:
             raise InputError(f"A sweep can have at most {MAX_RUNS:,} runs.")
         runs = []

@@ -41,6 +41,10 @@ def settings_help(schema: type, of: str = "", *, jobs: bool = False) -> str:
     )
 
 
+def last_of_each(overrides: Sequence[str]) -> list[str]:
+    return list({override.partition("=")[0]: override for override in overrides}.values())
+
+
 def may_sweep(override: str, schema: type) -> bool:
     """Say whether commas mean a sweep here. In a path, or in `weather=day,fog`, they never do."""
     key, known = override.partition("=")[0], defaults(schema)
@@ -72,10 +76,13 @@ def compose(schema: type[Config], overrides: Sequence[str]) -> Config:
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
 
-    overrides, from_file = _with_scenario_file(list(overrides), schema)
+    overrides, from_file = (
+        with_scenario_file(overrides) if "scenario" in defaults(schema) else (overrides, {})
+    )
     keys = {override.partition("=")[0] for override in overrides}
     for override in overrides:
         _check(override, schema, keys)
+    overrides = last_of_each(overrides)
     typed = [override for override in overrides if _is_taken_as_typed(override, schema)]
     with own_hydra(), hydra.initialize_config_module(CONFIGS, version_base="1.3"):
         try:
@@ -132,10 +139,10 @@ def _is_taken_as_typed(override: str, schema: type) -> bool:
     return key in PATH_KEYS + MAPPING_KEYS or (is_text and value != "null" and value[0] not in "'\"[{")
 
 
-def _with_scenario_file(overrides: list[str], schema: type) -> tuple[list[str], dict[str, object]]:
+def with_scenario_file(overrides: Sequence[str]) -> tuple[Sequence[str], dict[str, object]]:
     """Read a scenario file. Returns the overrides with its scenario's name, and its other settings."""
     named = [override for override in overrides if override.startswith("scenario=")]
-    if not (named and named[-1].lower().endswith(SUFFIXES) and "scenario" in defaults(schema)):
+    if not (named and named[-1].lower().endswith(SUFFIXES)):
         return overrides, {}
     scenario, weathers, lanes = read_scenario_file(expanded(named[-1].partition("=")[2]))
     settings = {f"scenario.{key}": value for key, value in asdict(scenario).items() if value is not None}

@@ -103,10 +103,8 @@ def _finished_steps(workspace: Store, config: DemoConfig) -> list[str]:
             of_base = session.config.get("model", uids.get("base")) == uids.get("base")
             # An import has none of a recording's settings, which would read as all of their defaults.
             driven = "driver" in session.config
-            uid, same = (
-                session.uid,
-                driven and _were(session.config, settings) and of_base and session.finished,
-            )
+            same = driven and _were(session.config, settings) and of_base and session.finished
+            uid = session.uid
         else:
             continue
         if not same or len(uids) < position:

@@ -43,15 +43,8 @@ def train(
         frames = FrameSet(sessions)
         with seeded(config.seed):
             network = new_network(config.network, sessions[0].info.rig, float(frames.labels.std()))
-        fit(
-            network,
-            frames,
-            config.train,
-            recipe_for(network.rig),
-            config.seed,
-            f"training {name}",
-            checkpoint,
-        )
+        recipe = recipe_for(network.rig)
+        fit(network, frames, config.train, recipe, config.seed, f"training {name}", checkpoint)
 
         lineage = [Training(name, config.seed, [SessionNote.of(session) for session in sessions])]
         budget = first_budget(lineage[0], config.memory.budget)

@@ -40,6 +40,14 @@ def test_the_command_line_beats_the_file_and_the_file_its_defaults_list(cli, wri
     assert [found["cyclegan"][key] for key in ("generator", "updates", "batch_size")] == ["resnet", 7, 1]
 
 
+def test_a_scenario_file_and_a_driver_on_the_command_line_beat_the_config_file(cli, write):
+    config = write("mine.yaml", "driver: human\nlane: right\nweather: fog\nscenario: {speed_mps: 25}")
+    scenario = write("slow.yaml", "scenario: tunnel\nweather: rain\nspeed_mps: 10")
+    found = cli("config", "record", "--config", config, f"scenario={scenario}", "driver=expert")
+    assert (found["weather"], found["lane"], found["scenario"]["speed_mps"]) == (["rain"], ["right"], 10)
+    assert found["drives"] == cli("config", "record")["drives"]
+
+
 def test_a_folder_has_a_file_for_each_command_and_groups_that_sweep(cli, write, stored):
     folder = write("evaluate.yaml", "drives: 1\nscenario: {name: normal, length_m: 30}").parent
     write("scenario/fast.yaml", "name: normal\nspeed_mps: 25")
