@@ -98,24 +98,32 @@ BREAKS = [
     ),
 ]
 
+
+def pytest_status(checkout: Path, tests: str) -> int:
+    command = sys.executable, "-B", "-m", "pytest", "-xq", "-m", "not slow", f"tests/{tests}"
+    environment = {**os.environ, "PYTHONPATH": str(checkout), "OMP_NUM_THREADS": "1"}
+    return subprocess.run(command, cwd=checkout, env=environment, capture_output=True).returncode
+
+
 if __name__ == "__main__":
-    unnoticed = []
+    numbers, unnoticed = list(map(int, sys.argv[1:])) or range(len(BREAKS)), 0
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
         for name in ("drivecl", "examples", "scripts", "tests"):
             shutil.copytree(ROOT / name, copy / name)
-        shutil.copytree(ROOT / "configs", copy / "drivecl/configs", dirs_exist_ok=True)
+        shutil.copytree(ROOT / "configs", copy / "drivecl/configs")
         shutil.copy(ROOT / "pyproject.toml", copy)
-        for number in map(int, sys.argv[1:]) if sys.argv[1:] else range(len(BREAKS)):
+        for tests in sorted({BREAKS[number][-1] for number in numbers}):
+            if pytest_status(copy, tests):
+                sys.exit(f"tests/{tests} fails with nothing broken.")
+        for number in numbers:
             file, right, wrong, tests = BREAKS[number]
             path = copy / "drivecl" / file
             if right not in (text := path.read_text("utf-8")):
                 sys.exit(f"{file} no longer holds {right!r}.")
             path.write_text(text.replace(right, wrong, 1), "utf-8")
-            command = sys.executable, "-m", "pytest", "-xq", "-m", "not slow", f"tests/{tests}"
-            environment = {**os.environ, "PYTHONPATH": folder, "OMP_NUM_THREADS": "1"}
-            noticed = subprocess.run(command, cwd=copy, env=environment, capture_output=True).returncode == 1
+            noticed = pytest_status(copy, tests) == 1
             path.write_text(text, "utf-8")
             print(number, "noticed" if noticed else "NOT NOTICED", f"{file}: {wrong}", flush=True)
-            unnoticed += [] if noticed else [number]
+            unnoticed += not noticed
     sys.exit(bool(unnoticed))

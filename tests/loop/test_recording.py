@@ -93,3 +93,15 @@ def test_with_latency_a_frame_is_old_and_its_label_is_for_now(cli, workspace):
     )
     assert [image for _, image in late[3:]] == [image for _, image in prompt[:-3]]
     assert [frame.label for frame, _ in late] == pytest.approx([frame.label for frame, _ in prompt])
+
+
+def test_a_side_view_lies_on_the_side_that_it_is_named_for(tiny_loop):
+    frames = tiny_loop.session("normal").frames()
+    for side in (frame for frame in frames if frame.view != "centre"):
+        _, right_m = frames[side.source].pose.sees(side.x_m, side.y_m)
+        assert 0.2 <= right_m * {"left": -1, "right": 1}[side.view] <= 0.9
+
+
+def test_no_session_is_made_on_the_roads_that_score_a_model(tiny_loop):
+    drives = [drive for name in ("normal", "correction") for drive in tiny_loop.session(name).drives]
+    assert {drive.plan.roads for drive in drives} == {"recording"}

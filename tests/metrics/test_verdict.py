@@ -149,3 +149,12 @@ def test_training_error_is_never_a_gain_and_never_a_pass(old, new, word):
         open_loop_verdict({"laps": errors(1), "corner": old}, {"laps": errors(1), "corner": new}).word == word
     )
     assert not open_loop_verdict({"corner": old}, {"corner": new}).passes
+
+
+@pytest.mark.parametrize(("shaky_windows", "word"), [(8, "no change"), (12, "regression")])
+def test_the_margin_of_p_sm_is_a_tenth(shaky_windows, word):
+    drives = [
+        Pair(*CELLS[number % 14], (False, False), (100, 100), (0, shaky_windows + number % 3 - 1))
+        for number in range(420)
+    ]
+    assert fixed_drives_verdict({"normal": drives}, 14).word == word

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from drivecl.errors import DriveclError
+from drivecl.policies.inputs import fit_to_input
 from drivecl.policies.pilotnet import PilotNet
 from drivecl.store.records import Rig
 
@@ -40,3 +41,11 @@ def test_steering_is_float32_under_mixed_precision():
 def test_nan_steering_is_an_error():
     with pytest.raises(DriveclError, match="not a number"):
         PilotNet(RIG, steering_scale=float("nan")).predict(FRAMES)
+
+
+def test_a_shrunk_frame_is_cropped_in_proportion():
+    frames = np.zeros((1, 80, 160, 3), np.uint8)
+    frames[:, 30:68] = 200  # the rig keeps its rows 60 to 135
+    assert fit_to_input(torch.from_numpy(frames), RIG).numpy() == pytest.approx(200, abs=0.01)
+    frames[:, 30] = 0
+    assert fit_to_input(torch.from_numpy(frames), RIG).min() < 100
