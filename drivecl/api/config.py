@@ -3,7 +3,7 @@
 import difflib
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -124,12 +124,10 @@ def _stored(schema: type) -> str:
 
 
 def _mapping(key: str, text: str) -> object:
-    try:
-        return json.loads(text)
-    except ValueError:
-        raise InputError(
-            f'{key} takes JSON, such as {{"taper_m": [30, 34]}}. A scenario file is easier.'
-        ) from None
+    with suppress(ValueError):
+        if isinstance(mapping := json.loads(text), dict):
+            return mapping
+    raise InputError(f'{key} takes JSON, such as {{"taper_m": [30, 34]}}. A scenario file is easier.')
 
 
 def _is_taken_as_typed(override: str, schema: type) -> bool:

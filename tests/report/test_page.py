@@ -66,7 +66,7 @@ def test_a_comparisons_clips_play_offline_and_its_command_reproduces_it(tiny_loo
         "Smoothness",
         "What the memory kept",
         "Real and generated weather",
-        "Where PilotNet looks",
+        "Where the network looks",
         "To reproduce",
     ]
     failed = [compared[side]["scenarios"]["normal"]["failed_drives"] for side in ("before", "after")]
