@@ -24,7 +24,7 @@ _NOISE_LEVELS = 4  # of 255, in a thumbnail
 _NOISY_PX = 7  # a hundredth of a thumbnail may change by more, as where someone walks far away
 _IDLE_SHARE = 0.02  # of the usual throttle
 _STOPPED_SHARE, _SLOW_SHARE = 0.01, 0.25  # of the usual speed
-_NEGATED_SHARE = 0.85  # nobody reverses this much, so such a log writes forwards as negative
+_NEGATED_SHARE = 0.97  # nobody reverses this much, so such a log writes forwards as negative
 
 Item = TypeVar("Item")
 _Judged = tuple[Shot, str | None]  # with the reason to leave it out

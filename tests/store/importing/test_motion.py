@@ -79,6 +79,13 @@ def test_a_brake_or_a_gear_reverses_only_after_a_stop(left_out, header, off, on)
     assert left_out(f"throttle,speed,{header}", *stretches) == ([2, 3], {"standing still", "reversing"})
 
 
+def test_where_the_pictures_show_nothing_only_a_throttle_that_is_never_positive_is_negated(cli, make_tub):
+    mixed = {index: {"user/throttle": 0.5 if index < 10 else -0.5} for index in range(100)}
+    assert cli("import", make_tub(100, mixed), "mixed")["skipped"] == {"reversing": 90}
+    negated = {index: {"user/throttle": -0.5} for index in range(100)}
+    assert cli("import", make_tub(100, negated, name="negated"), "negated")["skipped"] == {}
+
+
 def test_each_reason_can_be_switched_off(left_out):
     stretches = (1, 0.5), (-1, -0.5), (1, 0.5), (0, 0)
     assert left_out("throttle", *stretches, settings=["leave_out=reversing"]) == ([1], {"reversing"})

@@ -175,6 +175,13 @@ def test_thousands_marks_are_read(table, imported, workspace, speed):
     assert workspace.session("run").frames()[0].unscaled_speed == 1205.5
 
 
+def test_a_table_that_was_made_from_a_tub_gives_the_autopilot_no_label(table, cli):
+    path = table("cam/image_array,user/angle,user/mode", "{path},{angle},user")
+    path.write_text(path.read_text().replace(",user\n", ",local_angle\n", 5))
+    result = cli("import", path, "run")
+    assert (result["frames"], len(result["takeovers"])) == (7, 1)
+
+
 def test_only_a_table_in_utf_16_gets_advice_on_encodings(table, cli):
     path = table("image,steering", "{path},{angle}")
     path.write_text(path.read_text(), encoding="utf-16")

@@ -80,7 +80,7 @@ class BesideVideo:
         name = posixpath.basename(path)
         if column is not None and config.video.offset_s is None:
             self._first_frame = self._first_number(frames, mismatch)
-            self.description = f"{name}, by {grid.title(column)} from {self._first_frame}"
+            self.description = f"{name}, by column {grid.title(column)}, from {self._first_frame}"
         elif (
             rows == len(self._video) or config.video.first_frame is not None
         ) and config.video.offset_s is None:

@@ -45,7 +45,7 @@ class Columns:
     def optional(self, role: str) -> int | None:
         """Find a column that a table may lack. Of several, `speed` wins over `wheel_speed`."""
         if (found := self.given(role)) is None:
-            among = self.of_kind(Kind.NUMBER, Kind.TEXT) if role == "reverse" else self.numbers
+            among = self.of_kind(Kind.NUMBER, Kind.TEXT) if role in ("reverse", "mode") else self.numbers
             found = sorted(self.named(role, among), key=lambda index: len(self._grid.header[index]))
         return found[0] if found else None
 

@@ -31,7 +31,7 @@ class Table:
         self._grid = grid = Grid(tree, path)
         self._columns = columns = Columns(grid, config.columns)
         self._found = {
-            role: columns.optional(role) for role in ("throttle", "speed", "brake", "reverse", "gear")
+            role: columns.optional(role) for role in ("throttle", "speed", "brake", "reverse", "gear", "mode")
         }
         given_image = columns.given("image") or []
         self._steering = columns.steering(
@@ -139,16 +139,19 @@ class Table:
                 continue
             speed, reverse = self._value(cells, "speed"), self._found["reverse"]
             in_reverse = reverse is not None and cells[reverse].lower() in ("1", "1.0", "true")
+            # In a table that was made from a tub, the autopilot's rows hold only the idle stick's position.
+            autopilot = (mode := self._found["mode"]) is not None and cells[mode].startswith("local")
             row = Row(
                 position,
                 {},
-                steering,
+                None if autopilot else steering,
                 self._clock.seconds(cells[self._clock.column]) if self._clock else None,
                 self._value(cells, "throttle"),
                 speed_mps=speed * mps_per_unit if mps_per_unit and speed is not None else None,
                 unscaled_speed=None if mps_per_unit else speed,
                 braking=(self._value(cells, "brake") or 0) > 0,
                 reverse_gear=in_reverse or (self._value(cells, "gear") or 0) < 0,
+                autopilot=autopilot,
             )
             yield row, cells
 

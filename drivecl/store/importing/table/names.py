@@ -21,6 +21,7 @@ _PATTERNS = {
     r"|^linear [vx]$",
     "brake": r"^(brake|break)\b",
     "reverse": r"^reverse$",
+    "mode": r"^(user )?mode$",
     "gear": r"^gear$",
     "frame": r"^(frame|image|img|file|pic|photo)s?\w*"
     r"( (id|no|nr|num\w*|index|idx|name|fname|path|count\w*))?$",
