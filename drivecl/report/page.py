@@ -87,6 +87,7 @@ def driving_report(
         new_failures=new_failures(result) if isinstance(result, Comparison) else [],
         failure_counts=Counter(map(failure_kind, failures)),
         failure_kind=failure_kind,
+        drawable=any(road[0].episode.plan for road in roads),
         failures=_clips(clipped, names),
         firsts=[(road, charts.drive_chart(road)) for road in roads if road[0].episode in firsts],
         smoothness=charts.smoothness_chart([by_scenario(drives) for drives in outcomes]),
