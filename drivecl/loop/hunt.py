@@ -64,7 +64,7 @@ def hunt(workspace: Store, name: str, config: HuntConfig, executor: Executor = I
             driven = runner.first_failures(model, list(map(Episode.of, plans)))
             advance(count)
             outcomes += driven
-            risks += map(_risk, driven)
+            risks += map(risk, driven)
     return Hunt(name, outcomes, saved_groups(workspace, name, outcomes, spaces))
 
 
@@ -111,7 +111,7 @@ def _positions(plans: Sequence[DrivePlan], spaces: Sequence[Scenario]) -> Floats
     return np.array([position(plan) for plan in plans], float)
 
 
-def _risk(outcome: Outcome) -> float:
+def risk(outcome: Outcome) -> float:
     """How near a drive came to failing. Near misses lead the way while failures are still rare."""
     if outcome.failed:
         return _FAILURE_RISK

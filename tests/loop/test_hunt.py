@@ -18,7 +18,7 @@ def fails_on_right_bends_in_fog(monkeypatch, outcome):
         ]
 
     monkeypatch.setattr("drivecl.driving.runner.drive_job", drive_job)
-    monkeypatch.setattr(hunt_workflow, "_risk", lambda drive: float(drive.failed))
+    monkeypatch.setattr(hunt_workflow, "risk", lambda drive: float(drive.failed))
 
 
 def test_the_search_finds_a_weak_spot_and_its_files_describe_it(tiny_loop, cli, fails_on_right_bends_in_fog):
@@ -60,4 +60,4 @@ def test_a_near_miss_counts_for_more_than_a_clean_drive(course, outcome):
     drives = [outcome(course("normal").plan, failed) for failed in (False, False, True)]
     for drive, offset_m in zip(drives, (-1.8, -1.0, -1.8), strict=True):
         drive.offsets_m[:] = offset_m
-    assert np.round([hunt_workflow._risk(drive) for drive in drives], 6).tolist() == [0, 0.8, 1.5]
+    assert np.round([hunt_workflow.risk(drive) for drive in drives], 6).tolist() == [0, 0.8, 1.5]

@@ -1,6 +1,13 @@
 import numpy as np
 
-from drivecl.selection.surrogate import _NOISE, _kernel, most_promising
+from drivecl.selection.surrogate import most_promising
+
+NOISE = 0.3
+
+
+def kernel(first, second):
+    squared = ((first[:, None] - second[None]) ** 2).sum(axis=2)
+    return (np.exp(-squared / 8) + np.exp(-squared / 2)) / 2
 
 
 def test_picks_match_refitting_the_process_after_each():
@@ -8,12 +15,12 @@ def test_picks_match_refitting_the_process_after_each():
     tried, values, candidates = rng.normal(size=(20, 3)), rng.normal(size=20), rng.normal(size=(60, 3))
 
     def weights(known):
-        return _kernel(candidates, known) @ np.linalg.inv(_kernel(known, known) + _NOISE * np.eye(len(known)))
+        return kernel(candidates, known) @ np.linalg.inv(kernel(known, known) + NOISE * np.eye(len(known)))
 
     mean, picks = weights(tried) @ ((values - values.mean()) / values.std()), []
     for _ in range(8):
         known = np.concatenate([tried, candidates[picks]])
-        bounds = mean + np.sqrt(1 - (weights(known) * _kernel(candidates, known)).sum(axis=1))
+        bounds = mean + np.sqrt(1 - (weights(known) * kernel(candidates, known)).sum(axis=1))
         bounds[picks] = -np.inf
         picks.append(bounds.argmax())
     assert most_promising(tried, values, candidates, 8).tolist() == picks
