@@ -15,7 +15,9 @@ from drivecl.store.row_checksums import frame_checksum, image_digest, text_check
 from drivecl.store.session import BUSY_TIMEOUT_S, DRIVE_JSON, FRAME_COLUMNS, SESSION_JSON
 
 _COMMIT_EVERY_S = 0.5
+# With SQLite's usual pages of 4 KiB, a picture of just over 2 KiB would fill a whole page.
 _SCHEMA = f"""
+PRAGMA page_size = 1024;
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE session (
     info TEXT NOT NULL, drives INTEGER NOT NULL, frames INTEGER NOT NULL, checksum INTEGER NOT NULL

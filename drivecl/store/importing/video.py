@@ -115,7 +115,8 @@ class Video:
         image = Image.fromarray(np.rot90(small.to_ndarray(), self._quarter_turns))
         for quality in _JPEG_QUALITIES:
             encoded = io.BytesIO()
-            image.save(encoded, "JPEG", quality=quality)
+            # Optimising loses nothing but takes time, so it waits until a frame is too large.
+            image.save(encoded, "JPEG", quality=quality, optimize=quality < _JPEG_QUALITIES[0])
             if encoded.tell() <= self._frame_budget_bytes:
                 break
         return Shot(row, {"centre": encoded.getvalue()}, thumbnail(image.convert("L")))

@@ -5,7 +5,7 @@ import av
 import numpy as np
 import onnxruntime
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from drivecl.policies.kinds import load_network
 from drivecl.store.importing import video
@@ -188,6 +188,24 @@ def test_a_video_past_a_limit_is_refused(film, table, cli, monkeypatch):
     film()
     monkeypatch.setattr(video, "MAX_FRAMES", 29)
     assert "29 frames" in cli("import", table(), "run", status=2)["error"]
+
+
+def drawn_road(number):
+    picture = Image.new("RGB", (1280, 720), "skyblue")
+    draw, far_x = ImageDraw.Draw(picture), 640 + 200 * np.sin(number / 60)
+    draw.rectangle((0, 300, 1280, 720), "green")
+    draw.polygon([(far_x - 30, 300), (far_x + 30, 300), (1200, 720), (80, 720)], "gray")
+    draw.line((far_x, 300, 640, 720), "white", 8)
+    return picture
+
+
+def test_a_video_that_compresses_well_does_not_become_ten_times_its_size(table, cli, workspace, tmp_path):
+    pictures = map(drawn_road, range(300))
+    path = write_video(
+        tmp_path / "run/drive.mp4", pictures, "libx264", 30, {"preset": "veryfast", "crf": "26"}
+    )
+    assert cli("import", table(numbers=range(300)), "run", "leave_out=none")["frames"] == 300
+    assert workspace.session("run").path.stat().st_size < 10 * path.stat().st_size
 
 
 def test_a_missing_decoder_is_named(film, table, cli, monkeypatch):
