@@ -1,5 +1,6 @@
 """A policy that can be trained: layers that find features, and a head that steers by them."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 import numpy as np
@@ -16,7 +17,7 @@ from drivecl.store.records import Rig
 _INFERENCE_BATCH = 50
 
 
-class Network(nn.Module):
+class Network(nn.Module, ABC):
     """A kind gives `features`, and calls `add_head` once it has made its own layers.
 
     `steering_scale` is the labels' typical size, so that the layers work near 1 in any steering unit.
@@ -35,9 +36,9 @@ class Network(nn.Module):
         self.embedding = nn.Sequential(nn.Linear(feature_count, 100), nn.ELU())
         self.head = nn.Sequential(nn.Linear(100, 50), nn.ELU(), nn.Linear(50, 10), nn.ELU(), nn.Linear(10, 1))
 
+    @abstractmethod
     def features(self, fitted: Tensor) -> Tensor:
         """(n, feature_count) float32, from (n, 66, 200, 3) frames on a scale of 0..255."""
-        raise NotImplementedError
 
     def freeze_for_retraining(self) -> None:
         """Fix the layers that a retraining has no need to change."""
