@@ -19,7 +19,7 @@ import numpy as np
 
 from drivecl.arrays import Floats, Pixels
 from drivecl.cli.dispatch import run
-from drivecl.driving.runner import Runner
+from drivecl.driving.runner import cached_outcomes
 from drivecl.driving.scored import ScoredPolicy
 from drivecl.policies.kinds import load_network
 from drivecl.policies.network import Network
@@ -97,7 +97,7 @@ WHEN_DRIVING: dict[str, Fault] = {
 def verdict(workspace: Store, name: str, fault: Fault, *words: str) -> tuple[int, dict[str, Any]]:
     """The exit status and the JSON of `compare`, from a model to its spoiled copy."""
     with (
-        _spoiled(workspace, name, fault, driving="--on" not in words),
+        _spoiled(workspace, name, fault),
         redirect_stdout(io.StringIO()) as printed,
     ):
         status = run(["compare", name, BAD, *words, "report=false", "--json", "-w", str(workspace.root)])
@@ -105,8 +105,8 @@ def verdict(workspace: Store, name: str, fault: Fault, *words: str) -> tuple[int
 
 
 @contextmanager
-def _spoiled(workspace: Store, name: str, fault: Fault, driving: bool) -> Iterator[None]:
-    model, outcomes = workspace.model(name), Runner.outcomes
+def _spoiled(workspace: Store, name: str, fault: Fault) -> Iterator[None]:
+    model = workspace.model(name)
     size, memory = float(load_network(model).steering_scale), model.memory()
     hz = (memory and memory.info.hz) or STEPS_PER_S
 
@@ -119,13 +119,13 @@ def _spoiled(workspace: Store, name: str, fault: Fault, driving: bool) -> Iterat
                 spoiled.append(fault(Moment(sound, hz, size, drive.episode.plan)))
             return spoiled
 
-    def spoiled_drives(self: Runner, model: Model, *arguments: Any) -> object:
+    def spoiled_drives(model: Model, *arguments: Any) -> object:
         with ExitStack() as stack:
             if model.name == BAD:
                 stack.enter_context(patch("drivecl.driving.runner.ScoredPolicy", Spoiled))
                 # The cache knows a model by its weights, which the copy shares.
                 stack.enter_context(patch("drivecl.driving.runner.result_key", lambda *_: uuid4().hex))
-            return outcomes(self, model, *arguments)
+            return cached_outcomes(model, *arguments)
 
     def spoiled_network(model: Model) -> Network:
         network, sound = load_network(model), list[float]()
@@ -144,9 +144,9 @@ def _spoiled(workspace: Store, name: str, fault: Fault, driving: bool) -> Iterat
     try:
         with (
             patch.object(Model, "steers_as", return_value=False),
-            patch.object(Runner, "outcomes", spoiled_drives)
-            if driving
-            else patch("drivecl.loop.open_loop.load_policy", spoiled_network),
+            patch("drivecl.driving.runner.cached_outcomes", spoiled_drives),
+            patch("drivecl.driving.footage.cached_outcomes", spoiled_drives),
+            patch("drivecl.loop.open_loop.load_policy", spoiled_network),
         ):
             yield
     finally:
@@ -157,7 +157,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     parser.add_argument("model")
-    parser.add_argument("--on", nargs="+", help="sessions to score, instead of driving")
+    parser.add_argument("--on", nargs="+", help="recordings to drive on, instead of the simulator")
     options = parser.parse_args()
     on = ["--on", *options.on] if options.on else []
     for title, one in (ANYWHERE if on else ANYWHERE | WHEN_DRIVING).items():

@@ -5,7 +5,7 @@ from itertools import permutations
 from pathlib import Path
 
 from drivecl.loop.compare import compare
-from drivecl.loop.open_loop import compare_on
+from drivecl.loop.on_recordings import score_on
 from drivecl.loop.settings import CompareConfig
 from drivecl.runtime.allocator import keep_freed_memory
 from drivecl.runtime.executors import threads
@@ -15,14 +15,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     parser.add_argument("models", nargs="+")
-    parser.add_argument("--on", nargs="+", help="sessions to score, instead of driving")
+    parser.add_argument("--on", nargs="+", help="recordings to drive on, instead of the simulator")
     options = parser.parse_args()
     workspace, passes = Store(options.workspace), []
     keep_freed_memory()
     with threads() as executor:
         for old, new in permutations(options.models, 2):
             if options.on:
-                verdict, drives = compare_on(workspace, old, new, options.on)[2], 0
+                verdict, drives = score_on(workspace, [old, new], options.on, executor).verdict, 0
+                assert verdict
             else:
                 comparison = compare(workspace, old, new, CompareConfig(), executor)
                 verdict, drives = comparison.verdict, len(comparison.new.outcomes)

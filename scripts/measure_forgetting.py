@@ -1,4 +1,6 @@
-"""Train on one Udacity recording, retrain on another with each kind of memory, and print held-out RMSEs.
+"""Train on one Udacity recording, retrain on another with each kind of memory, and print what is lost.
+
+Each line gives both recordings' held-out RMSEs and failed drives.
 
 Within a seed every row starts from the same weights; only the memory that was chosen for them differs.
 """
@@ -11,13 +13,14 @@ from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
 from drivecl.learning.memory_budget import Budget
 from drivecl.learning.settings import MEMORY_METHODS, MemorySettings
-from drivecl.loop.open_loop import compare_on
+from drivecl.loop.on_recordings import score_on
 from drivecl.loop.retrain import retrain
 from drivecl.loop.settings import RetrainConfig, TrainConfig
 from drivecl.loop.train import save_with_memory, train
 from drivecl.metrics.estimates import estimate
+from drivecl.metrics.scores import score
 from drivecl.policies.kinds import load_network
-from drivecl.report.subjects import OpenLoopScore
+from drivecl.report.subjects import OnRecordings
 from drivecl.runtime.allocator import keep_freed_memory
 from drivecl.store.importing.importer import import_recording
 from drivecl.store.importing.settings import ImportConfig
@@ -30,22 +33,32 @@ SESSIONS = ("first", "second")
 def measure(workspace: Store, seed: int, methods: list[str]) -> dict[str, float]:
     """The first recording's RMSE, before retraining and after it with each memory."""
 
-    def rmse(model: str, scores: dict[str, OpenLoopScore]) -> float:
-        figures = (f"{one.rmse:.4f} (straight {one.straight_rmse:.4f})" for one in scores.values())
-        print(model, *figures, flush=True)
-        return scores["first"].rmse
+    def rmse(scored: OnRecordings, model: int) -> float:
+        for name, own in scored.sessions.items():
+            driven = score(own.outcomes[model])
+            failed = f"fails {driven.failed_drives} of {driven.drives}"
+            print(scored.models[model].name, name, f"{own.open_loop[model].rmse:.4f}", failed, flush=True)
+        return scored.sessions["first"].open_loop[model].rmse
 
     config = TrainConfig(seed, memory=MemorySettings("all"))
     base = train(workspace, f"before-{seed}", ["first"], config)
-    features = Features(load_network(base), FrameSet([workspace.session("first")]))
+    features = Features(load_network(base), FrameSet([workspace.session("first")], base.info.rig))
     rmses: dict[str, float] = {}
     for method in methods:
         parent, name = f"{method}-start-{seed}", f"{method}-{seed}"
         with workspace.new_model(parent) as (folder, _):
-            save_with_memory(folder, features, base.info.lineage, method, BUDGET, config)
+            save_with_memory(
+                folder,
+                features,
+                base.info.lineage,
+                method,
+                BUDGET,
+                config,
+                calibrations=base.info.calibrations,
+            )
         retrain(workspace, parent, name, ["second"], RetrainConfig(seed))
-        before, after, _verdict = compare_on(workspace, base.name, name, SESSIONS)
-        rmses |= {"before": rmse(base.name, before), method: rmse(name, after)}
+        scored = score_on(workspace, [base.name, name], SESSIONS)
+        rmses |= {"before": rmse(scored, 0), method: rmse(scored, 1)}
     return rmses
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from rich.console import RenderableType
@@ -14,10 +14,14 @@ from rich.text import Text
 from drivecl.api.results import Result, table
 from drivecl.errors import InputError
 from drivecl.report.wording import frames_learned
+from drivecl.store.calibration import Calibration
 from drivecl.store.importing.presets import UNKNOWN_UNIT
 from drivecl.store.model import Model
 from drivecl.store.session import Session
 from drivecl.store.workspace import Store
+
+if TYPE_CHECKING:
+    from drivecl.footage.calibrate import Calibrated
 
 _HISTOGRAM_BINS = 11
 _HISTOGRAM_WIDTH = 40
@@ -91,6 +95,34 @@ def session_result(session: Session, *, detailed: bool = False) -> Result:
         titles = [f"{low:+.3f} to {high:+.3f}" for low, high in pairwise(edges)]
         shown.append(_histogram(titles, counts.tolist(), "frames"))
     return Result(json, shown)
+
+
+def with_calibration(result: Result, found: "Calibrated") -> Result:
+    if not (calibration := found.calibration):
+        line = Text(f"  No calibration, so no model can drive on it. {found.problem}", "yellow")
+        return Result(
+            {**result.json, "calibration": None, "calibration_problem": found.problem}, [*result.shown, line]
+        )
+    camera, roll_deg = calibration.camera, math.degrees(calibration.camera.roll_rad)
+    body = f", the car's body from row {camera.body_row:.0f}" if camera.body_row else ""
+    lines = [
+        f"  calibration: the steering explains the turns with a fit of {calibration.fit:.2f} (1 is perfect)",
+        f"    horizon at row {camera.horizon_row:.0f}, rolled by {roll_deg:z.0f} degree(s){body}",
+        f"    the car turns {calibration.delay_s:.2f} s after the steering, "
+        f"and usually goes {calibration.speed_per_s:.1f} camera heights a second",
+    ]
+    shown = [*result.shown, Text("\n".join(lines))]
+    if calibration.turn_per_unit < 0:
+        advice = "To use it with sessions that steer the usual way, import it with steering.positive=left."
+        shown.append(Text(f"  Its positive steering turns left. {advice}", "yellow"))
+    return Result(
+        {**result.json, "calibration": _calibration_json(calibration), "calibration_problem": None}, shown
+    )
+
+
+def _calibration_json(calibration: Calibration) -> dict[str, Any]:
+    fields = asdict(calibration)
+    return {**fields.pop("camera"), **fields}
 
 
 def _what_was_read(read: dict[str, Any] | None) -> list[str]:

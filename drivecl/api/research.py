@@ -52,6 +52,7 @@ def study_result(study: "Study", files: Mapping[str, Path]) -> Result:
         "study": study.name,
         "conclusion": study.conclusion,
         "rows": [{**row, **row[study.headline]} for row in rows],
+        **study.figures,
         "differences": list(map(_plain, study.differences)),
         "matrices": {method: list(map(_plain, matrix.rows)) for method, matrix in study.matrices.items()},
         "curves": {

@@ -4,15 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
 from drivecl.api.results import INCONCLUSIVE, WORSE, Result, table
-from drivecl.metrics.scores import Outcome, by_lane, by_scenario, by_weather, rms, score
+from drivecl.metrics.scores import Outcome, by_lane, by_scenario, by_weather, score
 from drivecl.metrics.verdict import Verdict
-from drivecl.report.headline import comparison_headline, evaluation_headline, open_loop_comparison_headline
-from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, with_roles
+from drivecl.report.headline import comparison_headline, evaluation_headline
+from drivecl.report.subjects import Comparison, Evaluation, with_roles
 from drivecl.report.wording import new_failures, score_cells, score_rows, verdict_sentence, warnings
 
 if TYPE_CHECKING:
@@ -25,29 +24,34 @@ _LEGEND = (
     "diseng.: times that a driver would have had to take over. d: H if over 5% of the drives fail, else L.\n"
     "p_sm: the share of half-seconds with shaky steering. autonomy: each takeover costs 6 s."
 )
-_ARROW = " \N{RIGHTWARDS ARROW} "
+ARROW = " \N{RIGHTWARDS ARROW} "
 
 
 def evaluation_result(evaluation: Evaluation, max_failed: float | None) -> Result:
     headline = evaluation_headline(evaluation)
     json = {"headline": headline, **_evaluation_json(evaluation)}
-    shown = [*_score_tables([evaluation]), Text(headline, "bold")]
+    scored = Result(json, [*_tables_and_warnings([evaluation]), Text(headline, "bold")])
+    return with_max_failed(scored, json["scenarios"], max_failed)
+
+
+def with_max_failed(
+    result: Result, scores: Mapping[str, Mapping[str, int]], max_failed: float | None
+) -> Result:
+    """`scores` holds each scenario's or session's counts of drives, as in the JSON."""
     if max_failed is None:
-        return Result(json, shown)
-    over = [
-        name for name, one in json["scenarios"].items() if one["failed_drives"] / one["drives"] > max_failed
-    ]
+        return result
+    over = [name for name, one in scores.items() if one["failed_drives"] / one["drives"] > max_failed]
     said = (
         f"Over max_failed={max_failed:g}: {'; '.join(over)}."
         if over
         else f"Within max_failed={max_failed:g}."
     )
     line = Text(said, "bold red" if over else "bold green")
-    return Result({**json, "over_max_failed": over}, [*shown, line], WORSE if over else 0)
+    return Result({**result.json, "over_max_failed": over}, [*result.shown, line], WORSE if over else 0)
 
 
 def comparison_result(comparison: Comparison) -> Result:
-    shown, failures = _score_tables([comparison.old, comparison.new]), new_failures(comparison)
+    shown, failures = _tables_and_warnings([comparison.old, comparison.new]), new_failures(comparison)
     if failures:
         lines = failures[:_MAX_FAILURES_SHOWN]
         if more := len(failures) - len(lines):
@@ -59,7 +63,7 @@ def comparison_result(comparison: Comparison) -> Result:
         "before": _evaluation_json(comparison.old),
         "after": _evaluation_json(comparison.new),
     }
-    return _with_verdict(json, shown, comparison.verdict, comparison_headline(comparison))
+    return with_verdict(json, shown, comparison.verdict, comparison_headline(comparison))
 
 
 def demo_result(demo: "DemoResult") -> Result:
@@ -74,46 +78,7 @@ def demo_result(demo: "DemoResult") -> Result:
     return result.with_file("animation", demo.animation).with_file("report", demo.report)
 
 
-def open_loop_result(name: str, scores: Mapping[str, OpenLoopScore], title: str) -> Result:
-    sessions = {
-        session: {
-            "frames": len(one.labels),
-            "rmse": one.rmse,
-            "straight_rmse": one.straight_rmse,
-            "measure": one.measure,
-            "bins": [error._asdict() for error in one.bins],
-        }
-        for session, one in scores.items()
-    }
-    pooled = {
-        "rmse": rms(np.concatenate([one.errors.errors for one in scores.values()])),
-        "straight_rmse": rms(np.concatenate([one.labels for one in scores.values()])),
-    }
-    shown = table(("session, and label", "measure", "frames", "RMSE", "always straight"), text_columns=2)
-    for session, one in scores.items():
-        cells = session, one.measure, f"{len(one.labels):,}", f"{one.rmse:.4f}", f"{one.straight_rmse:.4f}"
-        shown.add_row(*map(Text, cells), style="bold")
-        for low, high, frames, *rmses in one.bins:
-            shown.add_row(
-                f"  {low:+.3f} to {high:+.3f}", "", f"{frames:,}", *(f"{rmse:.4f}" for rmse in rmses)
-            )
-    unit = next(iter(scores.values())).unit
-    heading = Text(f"{title}, open loop: nothing drove. Errors are in {unit}.")
-    return Result(
-        {"model": name, "open_loop": True, "unit": unit, **pooled, "sessions": sessions}, [heading, shown]
-    )
-
-
-def open_loop_comparison_result(
-    names: Sequence[str], scores: Sequence[Mapping[str, OpenLoopScore]], verdict: Verdict
-) -> Result:
-    old, new = map(open_loop_result, names, scores, with_roles(names))
-    sides = {"open_loop": True, "before": old.json, "after": new.json}
-    headline = open_loop_comparison_headline(names, scores[1], verdict)
-    return _with_verdict(sides, [*old.shown, *new.shown], verdict, headline)
-
-
-def _with_verdict(
+def with_verdict(
     sides: dict[str, Any], shown: list[RenderableType], verdict: Verdict, headline: str
 ) -> Result:
     sentence = verdict_sentence(verdict)
@@ -155,21 +120,24 @@ def _evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
-def _score_tables(evaluations: Sequence[Evaluation]) -> list[RenderableType]:
-    rows = list(zip(*(score_rows(one.outcomes) for one in evaluations), strict=True))
-    shown = table(
-        [_ARROW.join(with_roles([one.model.name for one in evaluations])), *score_cells(rows[0][0][2])]
-    )
+def _tables_and_warnings(evaluations: Sequence[Evaluation]) -> list[RenderableType]:
+    names = with_roles([one.model.name for one in evaluations])
+    return [
+        *score_tables(names, [one.outcomes for one in evaluations]),
+        *(Text(warning, "yellow") for one in evaluations for warning in warnings(one)),
+    ]
+
+
+def score_tables(names: Sequence[str], outcomes: Sequence[Sequence[Outcome]]) -> list[RenderableType]:
+    """Each model's scores side by side, and their legend."""
+    rows = list(zip(*map(score_rows, outcomes), strict=True))
+    shown = table([ARROW.join(names), *score_cells(rows[0][0][2])])
     for row in rows:
         title, total, _ = row[0]
         by_model = (
             [Text(cell, "red" if result.d == "H" else "") for cell in score_cells(result).values()]
             for _, _, result in row
         )
-        cells = (Text(_ARROW).join(column) for column in zip(*by_model, strict=True))
+        cells = (Text(ARROW).join(column) for column in zip(*by_model, strict=True))
         shown.add_row(Text(title if total else f"  {title}"), *cells, style="bold" if total else None)
-    return [
-        shown,
-        Text(_LEGEND, "dim"),
-        *(Text(warning, "yellow") for one in evaluations for warning in warnings(one)),
-    ]
+    return [shown, Text(_LEGEND, "dim")]

@@ -9,14 +9,13 @@ from drivecl.api.results import Result
 from drivecl.api.scores import (
     comparison_result,
     evaluation_result,
-    open_loop_comparison_result,
-    open_loop_result,
 )
 from drivecl.arrays import Pixels
 from drivecl.errors import InputError
 from drivecl.loop.settings import CompareConfig, EvaluateConfig, Scoring
 from drivecl.report.subjects import Comparison, Evaluation, Reproduction
-from drivecl.store.workspace import Store
+
+_SETTINGS_WITH_ON = ("report=", "clips=", "max_failed=")
 
 # A result, and a function that makes its report. matplotlib is slow to load, so it waits for that call.
 _Scored = tuple[Result, Callable[[Mapping[str, Pixels]], str]]
@@ -24,9 +23,11 @@ _Scored = tuple[Result, Callable[[Mapping[str, Pixels]], str]]
 
 def score(call: Call, names: Sequence[str], on: Sequence[str], *, watch: bool = False) -> Result:
     # A config file may also serve runs that drive, so only the settings given in this call are refused.
-    idle = [word for word in call.given if not word.startswith("report=")] + ["--watch"] * watch
+    idle = [word for word in call.given if not word.startswith(_SETTINGS_WITH_ON)] + ["--watch"] * watch
     if on and idle:
-        raise InputError(f"With --on nothing drives, so {idle[0]} would have no effect. Drop one of the two.")
+        raise InputError(
+            f"With --on no simulator runs, so {idle[0]} would have no effect. Drop one of the two."
+        )
     command, schema = ("evaluate", EvaluateConfig) if len(names) == 1 else ("compare", CompareConfig)
     runs: list[Run[Scoring]] = call.runs(schema)
     workspace = call.store
@@ -36,10 +37,10 @@ def score(call: Call, names: Sequence[str], on: Sequence[str], *, watch: bool = 
         call.require_reachable(run.config.sim)
 
     def scored(run: Run[Scoring]) -> Result:
-        words = command, *names, *(("--on", *on) if on else run.overrides)
+        words = command, *names, *(("--on", *on, *_own(run.overrides)) if on else run.overrides)
         reproduction = Reproduction(call.command_line(*words), {"on": on} if on else asdict(run.config))
         result, page = (
-            _on_recordings(workspace, names, on, reproduction)
+            _on_recordings(call, names, on, run.config, reproduction)
             if on
             else _driving(call, names, run.config, reproduction, watch)
         )
@@ -52,6 +53,10 @@ def score(call: Call, names: Sequence[str], on: Sequence[str], *, watch: bool = 
         )
 
     return combined(runs, map(scored, runs))
+
+
+def _own(overrides: Sequence[str]) -> list[str]:
+    return [word for word in overrides if word.startswith(_SETTINGS_WITH_ON)]
 
 
 def _driving(
@@ -76,17 +81,17 @@ def _driving(
 
 
 def _on_recordings(
-    workspace: Store, names: Sequence[str], on: Sequence[str], reproduction: Reproduction
+    call: Call, names: Sequence[str], on: Sequence[str], config: Scoring, reproduction: Reproduction
 ) -> _Scored:
-    from drivecl.loop.open_loop import compare_on, evaluate_on
+    from drivecl.api.recordings import recordings_result
+    from drivecl.loop.on_recordings import score_on
+    from drivecl.runtime.executors import threads
 
     def page(generated: Mapping[str, Pixels]) -> str:
-        from drivecl.report.page import open_loop_report
+        from drivecl.report.recordings_page import recordings_report
 
-        return open_loop_report(list(map(workspace.model, names)), scores, verdict, reproduction, generated)
+        return recordings_report(scored, reproduction, config.clips, generated)
 
-    if len(names) == 1:
-        scores, verdict = [evaluate_on(workspace, names[0], on)], None
-        return open_loop_result(names[0], scores[0], names[0]), page
-    *scores, verdict = compare_on(workspace, names[0], names[1], on)
-    return open_loop_comparison_result(names, scores, verdict), page
+    with threads() as executor:
+        scored = score_on(call.store, names, on, executor)
+    return recordings_result(scored, config.max_failed if isinstance(config, EvaluateConfig) else None), page

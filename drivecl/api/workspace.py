@@ -207,19 +207,24 @@ class Workspace:
     @explained()
     def show(self, name: str) -> Result:
         """Describe one session or model, check all of it for damage, and make a contact sheet."""
+        from drivecl.loop.calibrations import calibrated_with_progress
         from drivecl.loop.reports import save_contact_sheet
 
         store = Store(self.root)
         store.require_item(name)
         if store.is_model(name):
             model = store.model(name)
-            result, frames = items.model_result(model, detailed=True), model.memory()
-        else:
-            frames = store.session(name)
-            result = items.session_result(frames, detailed=True)
-        if frames:
-            frames.require_whole()
-        return result.with_file("contact_sheet", save_contact_sheet(store, name, frames) if frames else None)
+            result, memory = items.model_result(model, detailed=True), model.memory()
+            if memory:
+                memory.require_whole()
+            return result.with_file(
+                "contact_sheet", save_contact_sheet(store, name, memory) if memory else None
+            )
+        session = store.session(name)
+        session.require_whole()
+        found = calibrated_with_progress(store, session)
+        result = items.with_calibration(items.session_result(session, detailed=True), found)
+        return result.with_file("contact_sheet", save_contact_sheet(store, name, session, found.calibration))
 
     @explained()
     def remove(self, name: str) -> Result:

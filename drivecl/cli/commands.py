@@ -36,7 +36,8 @@ _Sessions = Annotated[
     list[str], typer.Argument(metavar="session", help="Sessions, then any KEY=VALUE settings.")
 ]
 _On = Annotated[
-    list[str] | None, typer.Option(metavar="SESSION...", help="Score recorded frames instead of driving.")
+    list[str] | None,
+    typer.Option(metavar="SESSION...", help="Drive on these recordings instead of in a simulator."),
 ]
 _Like = Annotated[
     list[str], typer.Option(metavar="SESSION...", help="Sessions in the weathers to copy into.")

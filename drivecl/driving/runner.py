@@ -1,7 +1,7 @@
 """Let a model drive many episodes: as cached jobs, or in one environment that stays open."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import replace
@@ -50,7 +50,10 @@ class Runner:
     def outcomes(self, model: Model, episodes: Sequence[Episode]) -> list[Outcome]:
         environment = self.environment(model)
         if environment.runs_as_jobs:
-            return marked_as_seen(model, self._cached(model, episodes, environment.hz))
+            size = MAX_CARS if device().type == "cuda" else _CPU_DRIVES_PER_JOB
+            job, hz = partial(drive_job, model, sim=self._sim), environment.hz
+            outcomes = cached_outcomes(model, episodes, job, self._sim, size, hz, self._cache, self._executor)
+            return marked_as_seen(model, outcomes)
         with progress_bar(f"{model.name} drives", len(episodes)) as advance:
             return marked_as_seen(
                 model, ScoredPolicy(environment, load_policy(model), advance).drive_all(episodes)
@@ -68,32 +71,34 @@ class Runner:
         if self._environment:
             self._environment.close()
 
-    def _cached(self, model: Model, episodes: Sequence[Episode], hz: float) -> list[Outcome]:
-        size = MAX_CARS if device().type == "cuda" else _CPU_DRIVES_PER_JOB
-        weights = hashlib.sha256(model.weights().read_bytes()).hexdigest()
-        batches = {
-            result_key(weights, model.info.rig, model.info.network, self._sim, batch): batch
-            for _, alike in groupby(episodes, lambda episode: episode.scenario)
-            for batch in _batches(list(alike), size)
-        }
-        driven = {
-            key: _unpacked(arrays, own, hz)
-            for key, own in batches.items()
-            if (arrays := self._cache.get(key))
-        }
-        jobs = {
-            key: partial(drive_job, model, own, self._sim)
-            for key, own in batches.items()
-            if key not in driven
-        }
-        title = f"{model.name} drives" if jobs else f"{model.name} has driven these"
-        with progress_bar(title, len(jobs)) as advance:
-            for key, outcomes in as_they_end(self._executor, jobs):
-                driven[key] = outcomes
-                self._cache.put(key, _packed(outcomes))
-                advance(1)
-        self._cache.trim()
-        return [outcome for key in batches for outcome in driven[key]]
+
+def cached_outcomes(
+    model: Model,
+    episodes: Sequence[Episode],
+    job: Callable[[Sequence[Episode]], list[Outcome]],
+    where: object,
+    drives_per_job: int,
+    hz: float,
+    cache: Cache,
+    executor: Executor,
+) -> list[Outcome]:
+    """Run `job` on the batches of episodes that are not cached. `where` tells its environment from others."""
+    weights = hashlib.sha256(model.weights().read_bytes()).hexdigest()
+    batches = {
+        result_key(weights, model.info.rig, model.info.network, where, batch): batch
+        for _, alike in groupby(episodes, lambda episode: episode.scenario)
+        for batch in _batches(list(alike), drives_per_job)
+    }
+    driven = {key: _unpacked(arrays, own, hz) for key, own in batches.items() if (arrays := cache.get(key))}
+    jobs = {key: partial(job, own) for key, own in batches.items() if key not in driven}
+    title = f"{model.name} drives" if jobs else f"{model.name} has driven these"
+    with progress_bar(title, len(jobs)) as advance:
+        for key, outcomes in as_they_end(executor, jobs):
+            driven[key] = outcomes
+            cache.put(key, _packed(outcomes))
+            advance(1)
+    cache.trim()
+    return [outcome for key in batches for outcome in driven[key]]
 
 
 def drive_job(
@@ -101,8 +106,14 @@ def drive_job(
 ) -> list[Outcome]:
     with closing(environment_for(model, sim)) as environment:
         environment.threads = torch.get_num_threads()
-        scored = ScoredPolicy(environment, load_policy(model), lambda _: stop_if_abandoned(), until_failure)
-        return scored.drive_all(episodes)
+        return drive_in(environment, model, episodes, until_failure)
+
+
+def drive_in(
+    environment: Environment, model: Model, episodes: Sequence[Episode], until_failure: bool = False
+) -> list[Outcome]:
+    scored = ScoredPolicy(environment, load_policy(model), lambda _: stop_if_abandoned(), until_failure)
+    return scored.drive_all(episodes)
 
 
 def marked_as_seen(model: Model, outcomes: Sequence[Outcome]) -> list[Outcome]:

@@ -1,6 +1,6 @@
 """The frames that a model may train on, decoded as they are drawn and cut to a network's input."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 
 from drivecl.arrays import Floats, Indices, Mask, Pixels
 from drivecl.policies.inputs import INPUT_SIZE_PX, fit_to_input
+from drivecl.store.calibration import Calibration
+from drivecl.store.records import Rig
 from drivecl.store.session import Session
 
 _MAX_DECODED_FRAMES = 6000  # 240 MB. A set this small is drawn many times over, so it stays decoded.
 _STEADYING_S = 0.35
+_MOST_STEADIED_RAD = 0.15  # that the car usually turns in that time
 _STEADYING_REACH_FRAMES = 30
 
 
@@ -21,10 +24,13 @@ def trainable(session: Session) -> Indices:
 
 
 class FrameSet:
-    """Several sessions' training frames under one numbering. Held-out blocks are never in it."""
+    """Several sessions' training frames under one numbering. Held-out blocks are never in it.
 
-    def __init__(self, sessions: Sequence[Session]) -> None:
-        self.sessions = list(sessions)
+    `rig` is the network's, whose crop may differ from the sessions' own.
+    """
+
+    def __init__(self, sessions: Sequence[Session], rig: Rig) -> None:
+        self.sessions, self.rig = list(sessions), rig
         self._decoded: dict[int, Pixels] = {}
         positions = [trainable(session) for session in sessions]
         self.positions: Indices = np.concatenate(positions)
@@ -51,8 +57,14 @@ class FrameSet:
     def of(self, sessions: Collection[Session]) -> Mask:
         return np.isin(self.owners, [owner for owner, one in enumerate(self.sessions) if one in sessions])
 
-    def steadied_labels(self) -> Floats:
-        return np.concatenate([steadied(session.index[trainable(session)]) for session in self.sessions])
+    def steadied_labels(self, calibrations: Mapping[str, Calibration]) -> Floats:
+        """A car that turns fast needs its quick changes of steering, so its labels are averaged less."""
+        labels = []
+        for session in self.sessions:
+            calibration = calibrations.get(session.drives[0].origin)
+            most_s = _MOST_STEADIED_RAD / calibration.usual_turn_rad_s if calibration else _STEADYING_S
+            labels.append(steadied(session.index[trainable(session)], min(_STEADYING_S, most_s)))
+        return np.concatenate(labels)
 
     def pixels(self, numbers: Indices) -> Pixels:
         found = np.empty((len(numbers), *INPUT_SIZE_PX, 3), np.uint8)
@@ -62,23 +74,21 @@ class FrameSet:
                 found[row], owners[row] = self._decoded[number], -1
         for owner in set(owners.tolist()) - {-1}:
             session, rows = self.sessions[owner], np.flatnonzero(owners == owner)
-            fitted = fit_to_input(
-                torch.from_numpy(session.images(self.positions[numbers[rows]])), session.info.rig
-            )
+            fitted = fit_to_input(torch.from_numpy(session.images(self.positions[numbers[rows]])), self.rig)
             found[rows] = fitted.round().numpy()
             if len(self) <= _MAX_DECODED_FRAMES:
                 self._decoded.update(zip(numbers[rows].tolist(), found[rows], strict=True))
         return found
 
 
-def steadied(index: NDArray[Any]) -> Floats:
+def steadied(index: NDArray[Any], spread_s: float = _STEADYING_S) -> Floats:
     """Labels averaged over nearby moments of their drive: key taps become the curve that they add up to."""
     centres = index[index["centre"]]
     totals, weights = np.zeros((2, len(centres)))
     for shift in range(-_STEADYING_REACH_FRAMES, _STEADYING_REACH_FRAMES + 1):
         other = np.arange(len(centres)) + shift
         neighbours = centres.take(other, mode="clip")
-        weight = np.exp(-(((neighbours["time_s"] - centres["time_s"]) / _STEADYING_S) ** 2) / 2)
+        weight = np.exp(-(((neighbours["time_s"] - centres["time_s"]) / spread_s) ** 2) / 2)
         weight *= (neighbours["drive"] == centres["drive"]) & (other >= 0) & (other < len(centres))
         totals, weights = totals + weight * neighbours["label"], weights + weight
     # A side view is stored just after its centre frame, and moves with it.

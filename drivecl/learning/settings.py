@@ -19,6 +19,7 @@ class TrainSettings:
     batch_size: int = 16
     learning_rate: float = 1e-3  # the peak of one warm-up and cosine decay
     jitter: bool = True  # vary brightness and tint, and add shadows and flares
+    recovery: bool = True  # redraw an import's frames from beside its path, with labels that steer back
 
     def __post_init__(self) -> None:
         require_range("updates", self.updates, 1, 10_000_000)

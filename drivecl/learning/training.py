@@ -15,6 +15,7 @@ from drivecl.learning.batches import batches
 from drivecl.learning.checkpoint import Checkpoint, adam_state
 from drivecl.learning.frames import FrameSet
 from drivecl.learning.muon import MUON_RATE_FACTOR, Muon
+from drivecl.learning.recovery import Recovery
 from drivecl.learning.schedule import cosine
 from drivecl.learning.settings import TrainSettings
 from drivecl.learning.spotting import Spotter, paste_boxes
@@ -23,6 +24,7 @@ from drivecl.policies.network import Network
 from drivecl.runtime.hardware import ahead, device, mixed_precision, seeded
 from drivecl.runtime.progress import track
 from drivecl.sim.camera import Camera
+from drivecl.store.calibration import Calibration
 from drivecl.store.recipe import Recipe
 
 _MUON_MIN_OUTPUTS = 11  # the last two layers are too narrow to orthogonalise
@@ -58,7 +60,9 @@ def fit(
     description: str,
     checkpoint: Checkpoint,
     replay: Replay | None = None,
+    calibrations: Mapping[str, Calibration] | None = None,
 ) -> None:
+    """`calibrations` give recovery views to the frames of their origins."""
     rng, spotter = np.random.default_rng(seed), Spotter(network)
     muon_factor = MUON_RATE_FACTOR if replay else recipe.first_muon_factor or MUON_RATE_FACTOR
     learning = [one for one in (*network.parameters(), *spotter.parameters()) if one.requires_grad]
@@ -70,7 +74,7 @@ def fit(
     rates = islice(cosine(settings.learning_rate, settings.updates), done, None)
     left = settings.updates - done
     network.train()
-    varied = islice(_varied_batches(network, frames, settings, recipe, rng, replay), left)
+    varied = islice(_varied_batches(network, frames, settings, recipe, calibrations or {}, rng, replay), left)
     with seeded(seed), ahead(varied) as drawn:
         for update, batch in enumerate(track(drawn, description, left), done + 1):
             loss = _loss(network, spotter, replay.teacher if replay else None, recipe, batch)
@@ -92,18 +96,24 @@ def _varied_batches(
     frames: FrameSet,
     settings: TrainSettings,
     recipe: Recipe,
+    calibrations: Mapping[str, Calibration],
     rng: np.random.Generator,
     replay: Replay | None,
 ) -> Iterator[_Batch]:
     chances, replayed, _ = replay or Replay(np.ones(len(frames)), np.zeros(len(frames), bool), None)
     scale = float(network.steering_scale)
-    all_labels = frames.steadied_labels() if recipe.steadies_labels else frames.labels
+    all_labels = frames.steadied_labels(calibrations) if recipe.steadies_labels else frames.labels
     camera = Camera(network.rig.width_px, network.rig.height_px)
+    recoveries = {origin: Recovery(one, network.rig) for origin, one in calibrations.items()}
     for batch in batches(chances, settings.batch_size, rng):
         pixels, labels = frames.pixels(batch), all_labels[batch]
         old, keep = np.flatnonzero(replayed[batch]).tolist(), None
         if recipe.moves_the_car:
             pixels, labels = vary_view(pixels, labels, frames.speeds_mps[batch], camera, rng)
+            labels = labels / scale
+        elif recoveries and settings.recovery:
+            for row, origin in enumerate(frames.origins[batch]):
+                pixels[row], labels[row] = recoveries[origin].vary(pixels[row], labels[row], rng)
             labels = labels / scale
         else:
             pixels, labels = shake(pixels, labels / scale, rng)

@@ -27,12 +27,10 @@ def open_sessions(workspace: Store, names: Sequence[str], *models: Model) -> lis
         workspace.require_at_rest(session)
         if not session.frame_count:
             raise InputError(f"{session.name} has no labelled frames.")
-        for reference in models or sessions[:1]:
-            if session.info.rig != reference.info.rig:
-                raise InputError(
-                    f"{session.name} ({session.info.rig}) cannot be used with "
-                    f"{reference.name} ({reference.info.rig})."
-                )
+        rigs = {model.name: model.info.session_rig for model in models} or {names[0]: sessions[0].info.rig}
+        for other, rig in rigs.items():
+            if session.info.rig != rig:
+                raise InputError(f"{session.name} ({session.info.rig}) cannot be used with {other} ({rig}).")
     return sessions
 
 

@@ -1,4 +1,4 @@
-"""`evaluate --on` and `compare --on`: steering error on recorded frames. Nothing drives."""
+"""Steering error on recorded frames, where no car is moved."""
 
 import math
 from collections.abc import Sequence
@@ -7,86 +7,59 @@ import numpy as np
 
 from drivecl.arrays import Floats, Indices, Mask
 from drivecl.errors import InputError
-from drivecl.learning.lineage import Lineage
-from drivecl.loop.inputs import never_changes, open_sessions
+from drivecl.loop.inputs import never_changes
 from drivecl.metrics.evidence import OpenLoopErrors
+from drivecl.metrics.recordings_verdict import BLOCK_S
 from drivecl.metrics.scores import rms
-from drivecl.metrics.verdict import BLOCK_S, Verdict, open_loop_verdict
 from drivecl.policies.kinds import load_policy
-from drivecl.policies.policy import STEERING
+from drivecl.policies.policy import STEERING, Policy
 from drivecl.report.subjects import BinError, OpenLoopScore
+from drivecl.runtime.executors import stop_if_abandoned
 from drivecl.selection.partitions import bin_width, steering_bins
 from drivecl.store.model import Model
 from drivecl.store.records import GAP_S
 from drivecl.store.session import Session
-from drivecl.store.workspace import Store
 
-_HELD_OUT = "held-out error"
-_BATCH = 100
+_BATCH = 25
 _BINS = 7
 _MAX_TRAINING_FRAMES = 2000
 
 
-class _Scorer:
-    def __init__(self, workspace: Store, model: Model) -> None:
-        self.policy, self.lineage = load_policy(model), Lineage(workspace, model)
-
-    def errors(self, session: Session, scored: Mask, trained_on: bool) -> OpenLoopErrors:
-        positions = np.flatnonzero(scored)
-        batches = (positions[start : start + _BATCH] for start in range(0, len(positions), _BATCH))
-        steering = np.concatenate(
-            [self.policy.controls(session.images(batch))[STEERING] for batch in batches]
-        )
-        rows = session.index[positions]
-        return OpenLoopErrors(steering - rows["label"], _blocks(rows["drive"], rows["time_s"]), trained_on)
-
-
-def evaluate_on(workspace: Store, name: str, session_names: Sequence[str]) -> dict[str, OpenLoopScore]:
-    model = workspace.model(name)
-    sessions, scorer = open_sessions(workspace, session_names, model), _Scorer(workspace, model)
-    return {one.name: _scores([scorer], [scorer.lineage.learned(one)], one)[0] for one in sessions}
-
-
-def compare_on(
-    workspace: Store, old_name: str, new_name: str, session_names: Sequence[str]
-) -> tuple[dict[str, OpenLoopScore], dict[str, OpenLoopScore], Verdict]:
-    models = [workspace.model(old_name), workspace.model(new_name)]
-    sessions = open_sessions(workspace, session_names, *models)
-    scorers = [_Scorer(workspace, model) for model in models]
-    old, new, old_errors, new_errors = {}, {}, {}, {}
-    for session in sessions:
-        name, learned = session.name, [scorer.lineage.learned(session) for scorer in scorers]
-        old[name], new[name] = _scores(scorers, learned, session)
-        old_errors[name], new_errors[name] = old[name].errors, new[name].errors
-        # Held-out blocks are a tenth of a recording, and may miss the very corner that was forgotten.
-        if old[name].measure == _HELD_OUT and (rest := _labelled(session) & np.any(learned, axis=0)).any():
-            before, after = (
-                scorer.errors(session, _some_blocks(session, rest), bool(own.any()))
-                for scorer, own in zip(scorers, learned, strict=True)
-            )
-            title = f"{name} (training frames)"
-            old_errors[title], new_errors[title] = before._replace(held_out_rmse=old[name].rmse), after
-    verdict = Verdict() if models[0].steers_as(models[1]) else open_loop_verdict(old_errors, new_errors)
-    return old, new, verdict
-
-
-def _scores(scorers: Sequence[_Scorer], learned: Sequence[Mask], session: Session) -> list[OpenLoopScore]:
-    """All models are scored on the same frames: those that none of them trained on, where there are any."""
-    labelled, labels = _labelled(session), session.index["label"]
-    if never_changes(labels[labelled]):
+def require_varied(session: Session) -> None:
+    if never_changes(session.index["label"][_labelled(session)]):
         raise InputError(f"Every label in {session.name} is the same, so a score on it would mean nothing.")
-    unseen = labelled & _apart_from(np.any(learned, axis=0), session)
-    scored, scores = unseen if unseen.any() else labelled, []
-    sample = session.images([np.flatnonzero(scored)[scored.sum() // 2]])[0]
-    for scorer, own in zip(scorers, learned, strict=True):
-        errors = scorer.errors(session, scored, trained_on=bool(own.any() and not unseen.any()))
-        held_out = unseen.any() and np.any(learned)
-        measure = "training error" if errors.trained_on else _HELD_OUT if held_out else "error"
-        bins = _bin_errors(labels[scored], labels[scored] + errors.errors, labels[labelled])
-        scores.append(
-            OpenLoopScore(labels[scored], errors, measure, sample, bins, session.info.rig.steering_unit)
-        )
+
+
+def open_loop_scores(
+    models: Sequence[Model], learned: Sequence[Mask], session: Session
+) -> list[OpenLoopScore]:
+    """All models are scored on the same frames: those that none of them trained on, where there are any."""
+    labelled, labels, by_any = _labelled(session), session.index["label"], np.any(learned, axis=0)
+    unseen = labelled & _apart_from(by_any, session)
+    positions, held_out = np.flatnonzero(unseen if unseen.any() else labelled), unseen.any() and by_any.any()
+    sample, scores = session.images([positions[len(positions) // 2]])[0], []
+    for model, own in zip(models, learned, strict=True):
+        policy, training = load_policy(model), None
+        errors = _errors(policy, session, positions, trained_on=bool(own.any() and not unseen.any()))
+        # Held-out blocks are a tenth of a recording, and may miss the very corner that was forgotten.
+        if held_out and len(models) > 1 and (rest := labelled & by_any).any():
+            training = _errors(policy, session, np.flatnonzero(_some_blocks(session, rest)), bool(own.any()))
+            training = training._replace(held_out_rmse=rms(errors.errors))
+        measure = "training error" if errors.trained_on else "held-out error" if held_out else "error"
+        bins = _bin_errors(labels[positions], labels[positions] + errors.errors, labels[labelled])
+        scores.append(OpenLoopScore(session, positions, errors, training, measure, sample, bins))
     return scores
+
+
+def _errors(policy: Policy, session: Session, positions: Indices, trained_on: bool) -> OpenLoopErrors:
+    steering = []
+    for start in range(0, len(positions), _BATCH):
+        stop_if_abandoned()
+        steering.append(policy.controls(session.images(positions[start : start + _BATCH]))[STEERING])
+    rows = session.index[positions]
+    return OpenLoopErrors(
+        np.concatenate(steering) - rows["label"], _blocks(rows["drive"], rows["time_s"]), trained_on
+    )
 
 
 def _labelled(session: Session) -> Mask:

@@ -12,6 +12,7 @@ from drivecl.report.contact_sheet import contact_sheet
 from drivecl.report.subjects import Reproduction
 from drivecl.runtime.fingerprint import digest
 from drivecl.runtime.progress import notice
+from drivecl.store.calibration import Calibration
 from drivecl.store.model import Model
 from drivecl.store.session import Session
 from drivecl.store.workspace import Store
@@ -46,10 +47,12 @@ def _generated_samples(workspace: Store, model: Model) -> dict[str, Pixels]:
     }
 
 
-def save_contact_sheet(workspace: Store, name: str, session: Session) -> Path | None:
+def save_contact_sheet(
+    workspace: Store, name: str, session: Session, calibration: Calibration | None = None
+) -> Path | None:
     if not session.usable.any():
         return None
-    return _save(workspace, workspace.contact_sheet(name), lambda: contact_sheet(session))
+    return _save(workspace, workspace.contact_sheet(name), lambda: contact_sheet(session, calibration))
 
 
 def _save(workspace: Store, path: Path, make: Callable[[], bytes]) -> Path | None:

@@ -19,6 +19,7 @@ from drivecl.learning.settings import CORRECTION_FLOOR, MEMORY_METHODS, WITHOUT_
 from drivecl.learning.training import Replay, fit
 from drivecl.learning.weather.translator import WeatherTranslator, translator_for
 from drivecl.loop.augment import copies_info, write_copies
+from drivecl.loop.calibrations import calibrations_for
 from drivecl.loop.inputs import open_for_training
 from drivecl.loop.settings import RetrainConfig
 from drivecl.loop.train import save_with_memory
@@ -52,7 +53,7 @@ def retrain(
     if method not in MEMORY_METHODS:
         plugins.find(plugins.selectors, "selector", method)  # before the training, not after it
     old, first = _replayed(workspace, parent, method), ancestry.steps[0]
-    first_origins, recorded = first.origins, FrameSet([*old, *sessions])
+    first_origins, recorded = first.origins, FrameSet([*old, *sessions], network.rig)
     inherited = inherited_budget(parent.info, config.memory.budget)
     budget = inherited if method in WITHOUT_SELECTOR else with_room(inherited, recorded, first, floor)
     learned = np.concatenate([ancestry.digests, trained_digests(sessions)])
@@ -66,12 +67,15 @@ def retrain(
             )
         for warning in warnings:
             notice(warning, style="yellow")
+        calibrations = {}
+        if not parent.info.recipe.moves_the_car:
+            calibrations = calibrations_for(workspace, sessions, parent.info.calibrations, old)
         old_copies, new_copies = [], []
         if config.augment:
             translator = translator_for(workspace, parent, config.cyclegan)
             old_copies = _weather_copies(old, first_origins, translator, scratch / "old", config)
             new_copies = _weather_copies(sessions, (), translator, scratch / "new", config)
-        frames = FrameSet([*old, *old_copies, *sessions, *new_copies])
+        frames = FrameSet([*old, *old_copies, *sessions, *new_copies], network.rig)
         replayed = frames.of([*old, *old_copies])
         notice(f"  {(~replayed).sum():,} new images, {replayed.sum():,} replayed")
 
@@ -89,6 +93,7 @@ def retrain(
             f"retraining {name}",
             checkpoint,
             replay,
+            calibrations,
         )
 
         lineage = [
@@ -110,6 +115,7 @@ def retrain(
             warnings=warnings,
             kind=parent.info.network,
             recipe=parent.info.recipe,
+            calibrations=calibrations,
         )
     checkpoint.discard()
     return workspace.model(name)

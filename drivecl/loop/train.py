@@ -1,6 +1,6 @@
 """`train`: learn, then choose the memory that the new model keeps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict
 from pathlib import Path
@@ -16,6 +16,7 @@ from drivecl.learning.memory import choose_memory, write_memory
 from drivecl.learning.memory_budget import Budget, first_budget
 from drivecl.learning.settings import WITHOUT_SELECTOR
 from drivecl.learning.training import fit
+from drivecl.loop.calibrations import calibrations_for, cropped_rig
 from drivecl.loop.inputs import open_for_training
 from drivecl.loop.settings import RetrainConfig, TrainConfig
 from drivecl.policies.kinds import new_network, save_network
@@ -23,6 +24,7 @@ from drivecl.policies.policy import BUILT_IN_NETWORK
 from drivecl.runtime.hardware import seeded
 from drivecl.runtime.jobs import INLINE
 from drivecl.runtime.progress import progress_bar
+from drivecl.store.calibration import Calibration
 from drivecl.store.model import MEMORY_FILE, Model, ModelInfo, SessionNote, Training
 from drivecl.store.recipe import Recipe, recipe_for
 from drivecl.store.workspace import Store
@@ -40,17 +42,27 @@ def train(
         workspace.cache, name, [one.info for one in sessions], config.train, config.seed, config.network
     )
     with workspace.new_model(name) as (folder, _):
-        frames = FrameSet(sessions)
+        recipe = recipe_for(sessions[0].info.rig)
+        calibrations = {} if recipe.moves_the_car else calibrations_for(workspace, sessions, {})
+        frames = FrameSet(sessions, cropped_rig(sessions, calibrations))
         with seeded(config.seed):
-            network = new_network(config.network, sessions[0].info.rig, float(frames.labels.std()))
-        recipe = recipe_for(network.rig)
-        fit(network, frames, config.train, recipe, config.seed, f"training {name}", checkpoint)
+            network = new_network(config.network, frames.rig, float(frames.labels.std()))
+        title = f"training {name}"
+        fit(network, frames, config.train, recipe, config.seed, title, checkpoint, calibrations=calibrations)
 
         lineage = [Training(name, config.seed, [SessionNote.of(session) for session in sessions])]
         budget = first_budget(lineage[0], config.memory.budget)
         method = config.memory.method or "submodular"
         save_with_memory(
-            folder, Features(network, frames), lineage, method, budget, config, executor, kind=config.network
+            folder,
+            Features(network, frames),
+            lineage,
+            method,
+            budget,
+            config,
+            executor,
+            kind=config.network,
+            calibrations=calibrations,
         )
     checkpoint.discard()
     return workspace.model(name)
@@ -70,6 +82,7 @@ def save_with_memory(
     warnings: Sequence[str] = (),
     kind: str = BUILT_IN_NETWORK,
     recipe: Recipe | None = None,
+    calibrations: Mapping[str, Calibration] | None = None,
 ) -> None:
     """`weights` say how much each frame matters. One of zero is never kept.
 
@@ -104,4 +117,6 @@ def save_with_memory(
         warnings=list(warnings),
         network=kind,
         stored_recipe=recipe or recipe_for(network.rig),
+        calibrations=dict(calibrations or {}),
+        stored_session_rig=frames.sessions[0].info.rig,
     ).write(folder, trained_digests(frames.sessions) if learned is None else learned)

@@ -18,6 +18,7 @@ class Event(StrEnum):
     PROP = "too close to a prop"
     OFF_ROAD = "left the road"
     OUT_OF_LANE = "left its lane"
+    OFF_PATH = "left the recorded path"  # on footage, which has no lanes to go by
 
     @property
     def plain(self) -> str:

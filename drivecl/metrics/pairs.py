@@ -21,6 +21,8 @@ class Pair(NamedTuple):
     failed: tuple[bool, bool]
     windows: tuple[int, int]  # p_sm's, on the stretches that both drove without an event
     non_smooth: tuple[int, int]
+    disengagements: tuple[int, int] = (0, 0)
+    seen: tuple[bool, bool] = (False, False)  # in training
 
 
 def paired(old: Sequence[Outcome], new: Sequence[Outcome]) -> dict[str, list[Pair]]:
@@ -41,6 +43,8 @@ def _pair(old: Outcome, new: Outcome) -> Pair:
         (old.failed, new.failed),
         (old_windows, new_windows),
         (old_non_smooth, new_non_smooth),
+        (len(old.disengagements), len(new.disengagements)),
+        (old.seen, new.seen),
     )
 
 

@@ -108,6 +108,7 @@ def score(outcomes: Sequence[Outcome]) -> Score:
     failed = sum(outcome.failed for outcome in outcomes)
     disengagements = sum(len(outcome.disengagements) for outcome in outcomes)
     errors_deg = np.concatenate([outcome.steering_deg - outcome.expert_deg for outcome in outcomes])
+    driven_s = sum(len(outcome.steering_deg) / outcome.hz for outcome in outcomes)
     return Score(
         drives=len(outcomes),
         failed_drives=failed,
@@ -115,7 +116,7 @@ def score(outcomes: Sequence[Outcome]) -> Score:
         disengagements=disengagements,
         d=failure_grade(failed, len(outcomes)),
         p_sm=non_smooth_share(np.concatenate([outcome.residuals_deg for outcome in outcomes])),
-        autonomy=1 - SECONDS_LOST_PER_DISENGAGEMENT * disengagements / (len(errors_deg) / outcomes[0].hz),
+        autonomy=1 - SECONDS_LOST_PER_DISENGAGEMENT * disengagements / driven_s,
         steering_rmse_deg=None if np.isnan(errors_deg).any() else rms(errors_deg),
         seen_drives=sum(outcome.seen for outcome in outcomes),
     )

@@ -9,21 +9,16 @@ from scipy.special import ndtri
 from drivecl.metrics.evidence import (
     FAILED_DRIVES,
     P_SM,
-    RMSE,
     Change,
     Evidence,
-    OpenLoopErrors,
     broadest,
     drive_evidence,
-    recording_evidence,
 )
 from drivecl.metrics.paired_tests import shared_level
 from drivecl.metrics.pairs import Pair
 
 ERROR_RATE = 0.05  # of a false pass, and again of a false regression
 ROUNDS = (25, 100, 200, 400, 800, 1600)  # a scenario's drives at each look at the evidence
-BLOCK_S = 2.0
-MIN_BLOCKS = 4
 
 # How the allowed false regressions are shared out, by measure and by whether a test is on one part.
 _SHARES = {
@@ -31,7 +26,6 @@ _SHARES = {
     (FAILED_DRIVES, True): 0.2,
     (P_SM, False): 0.1,
     (P_SM, True): 0.1,
-    (RMSE, False): 1.0,
 }
 _CLEAR_Z = 3.0  # standard errors at which a result is likely to be settled
 _MOST_GROWTH = 50  # times the present evidence; nobody would be advised to collect more
@@ -68,11 +62,11 @@ def drive_until_settled(
     The rounds share the error rates equally, so stopping after any of them is valid.
     """
     for count in ROUNDS:
-        verdict, growth = _weighed(_of_drives(drive(scenarios, count)), ERROR_RATE / len(ROUNDS))
+        verdict, growth = weighed(_of_drives(drive(scenarios, count)), ERROR_RATE / len(ROUNDS))
         scenarios = verdict.unproven
         if verdict.regressions or not scenarios:
             return verdict
-    remedy = f"About drives={_rounded_up(growth * count)} would settle it." if growth else _NEAR_THE_MARGIN
+    remedy = f"About drives={rounded_up(growth * count)} would settle it." if growth else _NEAR_THE_MARGIN
     return replace(verdict, remedy=remedy)
 
 
@@ -81,45 +75,22 @@ def fixed_drives_verdict(pairs: Mapping[str, Sequence[Pair]], cells: int = 1) ->
 
     Few drives cannot show a margin, so here it is also enough that nothing got worse in any cell.
     """
-    verdict, growth = _weighed(_of_drives(pairs), ERROR_RATE)
+    verdict, growth = weighed(_of_drives(pairs), ERROR_RATE)
     drives = min(map(len, pairs.values()))
     if drives < cells:
         gap = f"{drives} drive(s) leave out some of the {cells} combinations of weather and lane"
         verdict, growth = replace(verdict, doubts=[*verdict.doubts, gap]), 0
-    estimate = f", or give about drives={_rounded_up(growth * drives)}" if growth else ""
+    estimate = f", or give about drives={rounded_up(growth * drives)}" if growth else ""
     return replace(verdict, remedy=f"Leave out drives=, to drive on until it is settled{estimate}.")
-
-
-def open_loop_verdict(old: Mapping[str, OpenLoopErrors], new: Mapping[str, OpenLoopErrors]) -> Verdict:
-    """Judge the errors on each session. Training error can show a clear loss, but never a gain or a pass."""
-    evidence, doubts = [], []
-    trained = [name for name in old if old[name].trained_on or new[name].trained_on]
-    for name in old:
-        one = recording_evidence(name, old[name], new[name])
-        if name not in trained and one.samples < MIN_BLOCKS:
-            doubts.append(f"{one.change}, on only {one.samples} block(s) of {BLOCK_S:g} s")
-            evidence.append(one._replace(got_worse=False, p_within=1.0, p_better=1.0))
-        elif name not in trained:
-            evidence.append(one)
-        elif one.past_margin:
-            # Where only the old model trained on the frames, a rise is to be expected and proves nothing.
-            evidence.append(one._replace(p_within=1.0, p_worse=one.p_worse if new[name].trained_on else 1.0))
-    if len(trained) == len(old):
-        doubts.append("every score is training error")
-    verdict, growth = _weighed(evidence, ERROR_RATE)
-    blocks = max([MIN_BLOCKS, *(one.samples for one in evidence if one.change.where in verdict.unproven)])
-    remedy = (
-        f"Record about {_rounded_up(max(growth, 4) * blocks * BLOCK_S)} s of the same driving again, "
-        "train on none of it, and give that to --on instead."
-    )
-    return replace(verdict, doubts=[*verdict.doubts, *doubts], remedy=remedy)
 
 
 def _of_drives(pairs: Mapping[str, Sequence[Pair]]) -> list[Evidence]:
     return [one for scenario, own in pairs.items() for one in drive_evidence(scenario, own)]
 
 
-def _weighed(evidence: Collection[Evidence], error_rate: float) -> tuple[Verdict, float]:
+def weighed(
+    evidence: Collection[Evidence], error_rate: float, shares: Mapping[tuple[str, bool], float] = _SHARES
+) -> tuple[Verdict, float]:
     """The verdict, and how many times the evidence would settle its doubts: 0 if no practical amount would.
 
     To pass, every test must show its margin. One wrong test is then all that can let a bad model through,
@@ -127,7 +98,7 @@ def _weighed(evidence: Collection[Evidence], error_rate: float) -> tuple[Verdict
     """
     levels = {
         kind: shared_level(share * error_rate, [one.least_p for one in evidence if _kind(one) == kind])
-        for kind, share in _SHARES.items()
+        for kind, share in shares.items()
     }
     worse = [one for one in evidence if one.past_margin and one.p_worse <= levels[_kind(one)]]
     better = [one for one in evidence if one.p_better <= levels[_kind(one)]]
@@ -155,7 +126,7 @@ def _growth_to_settle(evidence: Evidence) -> float:
     return max(2.0, (_CLEAR_Z / z) ** 2) if z > 0 else math.inf
 
 
-def _rounded_up(amount: float) -> int:
+def rounded_up(amount: float) -> int:
     """To one significant digit, since it is an estimate."""
     unit = int(10 ** math.floor(math.log10(amount)))
     return math.ceil(amount / unit) * unit

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from drivecl.arrays import Floats
 from drivecl.metrics.judge import Judge
 from drivecl.metrics.scores import Outcome
 from drivecl.metrics.smoothness import THRESHOLD_DEG, non_smooth_share
@@ -18,16 +17,15 @@ from drivecl.world.course import Course, build_course
 from drivecl.world.road import LANE_OFFSETS_M, LANE_WIDTH_M, PAVED_HALF_WIDTH_M
 from drivecl.world.vehicle import BODY_WIDTH_M, Pose
 
-_WIDTH_IN = 9.6
+WIDTH_IN = 9.6
 _PANELS_PER_ROW = 3
 _THRESHOLDS_DEG = np.geomspace(0.01, 1, 61)
-_MAX_FRAMES_TRACED = 1200
 
 
 def drive_chart(drives: Sequence[Outcome]) -> str:
     """One road from above, straightened, over each model's steering."""
     course = build_course(drives[0].plan)
-    figure = Figure(figsize=(_WIDTH_IN, 1.7 + 1.1 * len(drives)), layout="constrained")
+    figure = Figure(figsize=(WIDTH_IN, 1.7 + 1.1 * len(drives)), layout="constrained")
     road, *traces = figure.subplots(1 + len(drives), sharex=True, height_ratios=(1.3, *[1] * len(drives)))
     _draw_road(road, course)
     for drive, axes, colour in zip(drives, traces, model_colours(len(drives)), strict=True):
@@ -49,7 +47,7 @@ def drive_chart(drives: Sequence[Outcome]) -> str:
         if axes is not traces[0]:
             axes.sharey(traces[0])
     traces[-1].set_xlabel("metres along the road")
-    return _svg_url(figure)
+    return svg_url(figure)
 
 
 def _draw_road(axes: Axes, course: Course) -> None:
@@ -70,7 +68,7 @@ def smoothness_chart(scenarios: Sequence[Mapping[str, Sequence[Outcome]]]) -> st
     """p_sm at every threshold: a panel for each scenario, and a line for each model."""
     columns = min(len(scenarios[0]), _PANELS_PER_ROW)
     rows = math.ceil(len(scenarios[0]) / columns)
-    figure = Figure(figsize=(_WIDTH_IN, 2.6 * rows), layout="constrained")
+    figure = Figure(figsize=(WIDTH_IN, 2.6 * rows), layout="constrained")
     for number, name in enumerate(scenarios[0]):
         axes = figure.add_subplot(rows, columns, number + 1, ylabel="" if number % columns else "p_sm")
         for drives, colour in zip(scenarios, model_colours(len(scenarios)), strict=True):
@@ -80,21 +78,11 @@ def smoothness_chart(scenarios: Sequence[Mapping[str, Sequence[Outcome]]]) -> st
         axes.axvline(THRESHOLD_DEG, color="#888", linestyle="--", linewidth=1)
         axes.set(title=name, xlabel="threshold, degrees", xlim=_THRESHOLDS_DEG[[0, -1]], ylim=(-0.02, 1.02))
         axes.xaxis.set_major_formatter("{x:g}")
-    return _svg_url(figure)
-
-
-def open_loop_chart(labels: Floats, steering: Sequence[Floats]) -> str:
-    figure = Figure(figsize=(_WIDTH_IN, 2.4), layout="constrained")
-    axes = figure.subplots()
-    axes.plot(labels[:_MAX_FRAMES_TRACED], color="#888", linestyle="--", linewidth=1)
-    for values, colour in zip(steering, model_colours(len(steering)), strict=True):
-        axes.plot(values[:_MAX_FRAMES_TRACED], color=colour, linewidth=1.2)
-    axes.set(xlabel="scored frames, in order", ylabel="steering, right", xmargin=0)
-    return _svg_url(figure)
+    return svg_url(figure)
 
 
 def study_chart(panels: Sequence[Curves]) -> str:
-    figure = Figure(figsize=(_WIDTH_IN, 3.2), layout="constrained")
+    figure = Figure(figsize=(WIDTH_IN, 3.2), layout="constrained")
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         for number, (method, points) in enumerate(panel.points.items()):
             means, lows, highs = np.array(list(points.values()), float).T
@@ -104,10 +92,10 @@ def study_chart(panels: Sequence[Curves]) -> str:
         axes.set_xticks(range(len(points)), [place.replace("_", "\n") for place in points])
         axes.set(title=panel.title, xlabel=panel.x_label)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
-    return _svg_url(figure)
+    return svg_url(figure)
 
 
-def _svg_url(figure: Figure) -> str:
+def svg_url(figure: Figure) -> str:
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
     buffer = io.BytesIO()

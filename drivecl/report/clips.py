@@ -11,6 +11,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from drivecl.arrays import Pixels
 from drivecl.errors import DriveclError
+from drivecl.metrics.judge import Event
 from drivecl.metrics.scores import Outcome
 from drivecl.report.pictures import FAILURE_COLOUR, model_colours
 from drivecl.runtime.progress import silenced_stderr
@@ -21,7 +22,7 @@ from drivecl.world.vehicle import STEPS_PER_S, Pose
 
 _CAMERA = Camera(400, 200)
 _EVERY_NTH_STEP = 2
-_FRAMES_PER_S = STEPS_PER_S // _EVERY_NTH_STEP
+FRAMES_PER_S = STEPS_PER_S // _EVERY_NTH_STEP
 _BEFORE_S, _AFTER_S = 2.0, 2.2
 _GIF_COLOURS = 96
 
@@ -40,10 +41,7 @@ def clip_frames(drives: Sequence[Outcome], names: Sequence[str]) -> list[Pixels]
 def _panel(drive: Outcome, name: str, colour: str, from_m: float) -> Iterator[Pixels]:
     """The picture freezes at a disengagement, and names it."""
     red, green, blue = (value / 255 for value in ImageColor.getrgb(colour))
-    view, font = (
-        ChaseView(build_course(drive.plan).scene, _CAMERA, (red, green, blue)),
-        ImageFont.load_default(15),
-    )
+    view = ChaseView(build_course(drive.plan).scene, _CAMERA, (red, green, blue))
     first = int(np.searchsorted(drive.stations_m, from_m))
     last, event = next(
         ((step, event) for step, event in drive.disengagements if step >= first), (len(drive.poses) - 1, None)
@@ -53,13 +51,18 @@ def _panel(drive: Outcome, name: str, colour: str, from_m: float) -> Iterator[Pi
         picture = Image.fromarray(
             view.look(Pose(*drive.poses[shown].tolist()), float(drive.stations_m[shown]))
         )
-        pen, stopped = ImageDraw.Draw(picture), event and step >= last
-        label = f"{name}: {event.plain}" if event and stopped else name
-        pen.rectangle((0, 0, pen.textlength(label, font) + 18, 27), FAILURE_COLOUR if stopped else colour)
-        pen.text((9, 5), label, "white", font)
-        edge = (0, 0, picture.width - 1, picture.height - 1)
-        pen.rectangle(edge, outline=FAILURE_COLOUR if stopped else "white", width=4 if stopped else 1)
-        yield np.asarray(picture)
+        yield labelled(picture, name, colour, event if step >= last else None)
+
+
+def labelled(picture: Image.Image, name: str, colour: str, event: Event | None) -> Pixels:
+    """Frame a clip's picture, and write on it whose it is and what has stopped it."""
+    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(15)
+    label = f"{name}: {event.plain}" if event else name
+    pen.rectangle((0, 0, pen.textlength(label, font) + 18, 27), FAILURE_COLOUR if event else colour)
+    pen.text((9, 5), label, "white", font)
+    edge = (0, 0, picture.width - 1, picture.height - 1)
+    pen.rectangle(edge, outline=FAILURE_COLOUR if event else "white", width=4 if event else 1)
+    return np.asarray(picture)
 
 
 def webm(frames: Sequence[Pixels]) -> bytes:
@@ -68,7 +71,7 @@ def webm(frames: Sequence[Pixels]) -> bytes:
         # OpenCV complains that WebM has no codec tags, and then writes it properly.
         with silenced_stderr():
             video = cv2.VideoWriter(
-                str(path), cv2.VideoWriter.fourcc(*"VP80"), _FRAMES_PER_S, frames[0].shape[1::-1]
+                str(path), cv2.VideoWriter.fourcc(*"VP80"), FRAMES_PER_S, frames[0].shape[1::-1]
             )
         if not video.isOpened():
             raise DriveclError(
@@ -87,6 +90,6 @@ def gif(frames: Sequence[Pixels]) -> bytes:
     )
     buffer = io.BytesIO()
     first.save(
-        buffer, "GIF", save_all=True, append_images=rest, duration=round(1000 / _FRAMES_PER_S, -1), loop=0
+        buffer, "GIF", save_all=True, append_images=rest, duration=round(1000 / FRAMES_PER_S, -1), loop=0
     )
     return buffer.getvalue()

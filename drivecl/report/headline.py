@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from drivecl.metrics.evidence import FAILED_DRIVES, Change
 from drivecl.metrics.scores import Outcome, by_scenario, by_weather, score
 from drivecl.metrics.verdict import Verdict
-from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, with_roles
+from drivecl.report.subjects import Comparison, Evaluation
 from drivecl.world.course import build_course
 
 _BEND_PER_M = 1 / 200
@@ -36,7 +36,7 @@ def comparison_headline(comparison: Comparison) -> str:
         phrases.append((not worse, not better, not said, f"{scenario} {said or usual}"))
     changes = "; ".join(phrase for *_, phrase in sorted(phrases, key=lambda one: one[:3]))
     sentences = [
-        _advice(comparison.names, verdict, ", as far as it was driven" * bool(comparison.not_driven)),
+        advice(comparison.names, verdict, ", as far as it was driven" * bool(comparison.not_driven)),
         f"{changes[0].upper()}{changes[1:]}.",
         _what_fails(comparison.new.model.name, after, verdict),
         *[f"Not driven: {'; '.join(comparison.not_driven)}."] * bool(comparison.not_driven),
@@ -44,18 +44,7 @@ def comparison_headline(comparison: Comparison) -> str:
     return " ".join(sentences)
 
 
-def open_loop_comparison_headline(
-    names: Sequence[str], new: Mapping[str, OpenLoopScore], verdict: Verdict
-) -> str:
-    errors = "; ".join(
-        f"{one.rmse:.3f} on {session} ({one.measure}; always straight: {one.straight_rmse:.3f})"
-        for session, one in new.items()
-    )
-    advice = _advice(with_roles(names), verdict, ", as far as recordings can tell")
-    return f"{advice} Nothing drove. The steering error of {names[1]} is {errors}."
-
-
-def _advice(names: Sequence[str], verdict: Verdict, limit: str) -> str:
+def advice(names: Sequence[str], verdict: Verdict, limit: str) -> str:
     old, new = names
     return {
         "regression": f"Do not ship {new} in place of {old}.",

@@ -15,14 +15,13 @@ from drivecl.metrics.scores import Outcome, by_lane, by_scenario, by_weather, sc
 from drivecl.metrics.verdict import Verdict
 from drivecl.report import charts, sections
 from drivecl.report.clips import clip_frames, webm
-from drivecl.report.headline import comparison_headline, evaluation_headline, open_loop_comparison_headline
+from drivecl.report.headline import comparison_headline, evaluation_headline
 from drivecl.report.pictures import data_url, frame_url, model_colours
 from drivecl.report.study import Study
-from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore, Reproduction, with_roles
+from drivecl.report.subjects import Comparison, Evaluation, Reproduction, with_roles
 from drivecl.report.wording import (
     frames_learned,
     new_failures,
-    open_loop_headline,
     score_cells,
     score_rows,
     verdict_sentence,
@@ -67,7 +66,7 @@ def driving_report(
     scenarios = by_scenario(outcomes[0])
     firsts = [drives[0].episode for one in scenarios.values() for drives in by_lane(one).values()]
     firsts = [one for one in firsts if one.plan and all(one != road[0].episode for road in clipped)]
-    return _render(
+    return render(
         "driving.html",
         models,
         verdict,
@@ -95,35 +94,6 @@ def driving_report(
     )
 
 
-def open_loop_report(
-    models: Sequence[Model],
-    scores: Sequence[Mapping[str, OpenLoopScore]],
-    verdict: Verdict | None,
-    reproduction: Reproduction,
-    generated: Mapping[str, Pixels],
-) -> str:
-    sessions = {name: [own[name] for own in scores] for name in scores[0]}
-    return _render(
-        "open_loop.html",
-        models,
-        verdict,
-        reproduction,
-        [{name: one.sample for name, one in own.items()} for own in scores],
-        generated,
-        headline=open_loop_comparison_headline([model.name for model in models], scores[1], verdict)
-        if verdict
-        else open_loop_headline(models[0].name, scores[0]),
-        sessions=[
-            (
-                name,
-                row,
-                charts.open_loop_chart(row[0].labels, [one.labels + one.errors.errors for one in row]),
-            )
-            for name, row in sessions.items()
-        ],
-    )
-
-
 def study_report(study: Study, reproduction: Reproduction) -> str:
     chart = charts.study_chart(study.curves) if study.curves else None
     return _TEMPLATES.get_template("study.html").render(study=study, chart=chart, reproduction=reproduction)
@@ -147,7 +117,7 @@ def telling_failures(roads: Sequence[_Road]) -> list[_Road]:
     return sorted((road for road in roads if any(drive.failed for drive in road)), key=rank)
 
 
-def _render(
+def render(
     template: str,
     models: Sequence[Model],
     verdict: Verdict | None,

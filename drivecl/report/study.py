@@ -51,6 +51,7 @@ class Study:
     matrices: dict[str, Table] = field(default_factory=dict)  # by method
     headline: str = "pass_rate"
     unit: str = "drives"  # of the details
+    figures: dict[str, Any] = field(default_factory=dict)  # further keys of its JSON
 
 
 def conclusion(champion: str, measure: str, differences: Sequence[Mapping[str, Cell]], key: str) -> str:

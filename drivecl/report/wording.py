@@ -1,11 +1,11 @@
 """Sentences and table cells that the terminal and the report share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from drivecl.metrics.evidence import Change, broadest
 from drivecl.metrics.scores import Outcome, Score, by_lane, by_scenario, by_weather, score
 from drivecl.metrics.verdict import Verdict
-from drivecl.report.subjects import Comparison, Evaluation, OpenLoopScore
+from drivecl.report.subjects import Comparison, Evaluation
 from drivecl.store.model import SessionNote
 
 
@@ -56,14 +56,6 @@ def score_cells(result: Score) -> dict[str, str]:
         "p_sm": "-" if result.p_sm is None else f"{result.p_sm:.3f}",
         "autonomy": f"{result.autonomy:.0%}",
     }
-
-
-def open_loop_headline(model: str, scores: Mapping[str, OpenLoopScore]) -> str:
-    errors = (
-        f"{one.rmse:.4f} on {session} (always straight: {one.straight_rmse:.4f})"
-        for session, one in scores.items()
-    )
-    return f"Open loop, the steering error of {model} is {'; '.join(errors)}."
 
 
 def frames_learned(note: SessionNote) -> str:

@@ -25,7 +25,7 @@ def simulated_rig(camera: Camera) -> Rig:
 
 
 class Courses(Environment):
-    hz = STEPS_PER_S
+    hz: float = STEPS_PER_S
     has_expert = has_settings_to_search = True
 
     @cached_property

@@ -10,6 +10,7 @@ from safetensors.numpy import load_file, save
 
 from drivecl.arrays import Indices
 from drivecl.errors import InputError
+from drivecl.store.calibration import Calibration
 from drivecl.store.checks import (
     FORMAT_VERSION,
     IF_DAMAGED,
@@ -94,6 +95,13 @@ class ModelInfo:
     checksums: dict[str, str | None] = field(default_factory=dict)  # of the folder's safetensors files
     network: str = "pilotnet"  # the name of its kind; formats 1 and 2 knew no other
     stored_recipe: Recipe | None = None  # None in formats 1 and 2
+    calibrations: dict[str, Calibration] = field(default_factory=dict)  # by the origin of the frames
+    stored_session_rig: Rig | None = None  # None in formats 1 and 2
+
+    @property
+    def session_rig(self) -> Rig:
+        """Its sessions' rig. Its own differs where it took its crop from their calibration."""
+        return self.stored_session_rig or self.rig
 
     @property
     def recipe(self) -> Recipe:

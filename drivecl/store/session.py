@@ -34,6 +34,8 @@ _INDEX = np.dtype(
         ("train", "?"),
         ("held_out", "?"),
         ("digest", "i8"),
+        ("applied", "f8"),
+        ("record", "f8"),
     ]
 )
 _TAKEOVERS_QUERY = """
@@ -82,7 +84,7 @@ class Session:
 
     @cached_property
     def index(self) -> NDArray[Any]:
-        """A row per frame. Its label is NaN if it has none or was erased."""
+        """A row per frame. Its label is NaN if it has none or was erased, and so is any other gap."""
         train, held_out = Split.TRAIN.value, Split.HELD_OUT.value
         frames = self._frame_rows()
         rows = (
@@ -94,8 +96,25 @@ class Session:
                 split == train,
                 split == held_out,
                 digest,
+                applied,
+                later[-1] if later else None,
             )
-            for (drive, time_s, label, split, view, _, _, _, _, _, _, _, erased, *_), digest in frames
+            for (
+                drive,
+                time_s,
+                label,
+                split,
+                view,
+                _,
+                applied,
+                _,
+                _,
+                _,
+                _,
+                _,
+                erased,
+                *later,
+            ), digest in frames
         )
         return np.fromiter(rows, _INDEX)
 

@@ -85,7 +85,7 @@ def plainly(session: Session, settings: TrainSettings) -> Pilot:
 
 def by_drivecl(session: Session, settings: TrainSettings) -> Pilot:
     keep_freed_memory()
-    frames = FrameSet([session])
+    frames = FrameSet([session], session.info.rig)
     network = PilotNet(session.info.rig, float(frames.labels.std()))
     with TemporaryDirectory() as folder:
         fit(network, frames, settings, KNOWN_CAMERA, 0, "training", Checkpoint(Cache(Path(folder))))

@@ -47,7 +47,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     workspace, rng = Store(parser.parse_args().workspace), np.random.default_rng(0)
-    frames = FrameSet([workspace.session("normal")])
+    frames = FrameSet([normal := workspace.session("normal")], normal.info.rig)
     real = Features(load_network(workspace.model("base")), frames)(rng.permutation(len(frames))[:SOLVED_ROWS])
 
     with TemporaryDirectory(dir=workspace.root) as folder:

@@ -1,9 +1,8 @@
 """One seed's sessions, models and drives. Each is named for all that went into it, and made only once."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
-
-from pydantic import TypeAdapter
 
 from drivecl.driving.runner import drive_job
 from drivecl.learning.features import Features
@@ -19,17 +18,13 @@ from drivecl.loop.settings import CaptureConfig, RecordConfig, RetrainConfig, Tr
 from drivecl.loop.train import save_with_memory, train
 from drivecl.metrics.scores import Tally
 from drivecl.policies.kinds import load_network
+from drivecl.research.studies.made_once import drives_on_file, made_once
 from drivecl.research.studies.settings import METHODS, DrivingStudyConfig
-from drivecl.runtime.hardware import result_key
 from drivecl.sim.settings import SimSettings
-from drivecl.store.checks import read_json, sealed_json
 from drivecl.store.model import MEMORY_FILE
 from drivecl.store.workspace import Store
 from drivecl.world.course import LANES, plan_drives
-from drivecl.world.episode import Episode
 from drivecl.world.scenarios import Scenario
-
-_TALLIES_JSON = TypeAdapter(list[Tally])
 
 
 class SeedStore:
@@ -38,14 +33,21 @@ class SeedStore:
 
     def normal(self) -> str:
         recording = RecordConfig(self.seed, weather=self._config.weather, drives=self._config.record_drives)
-        return self._once(
-            "normal", lambda name: record(self.workspace, name, recording, keep_partial=False), recording
+        return made_once(
+            self.workspace,
+            "normal",
+            lambda name: record(self.workspace, name, recording, keep_partial=False),
+            recording,
         )
 
     def base(self) -> str:
         normal, training = self.normal(), TrainConfig(self.seed, self._config.train, MemorySettings("all"))
-        return self._once(
-            "base", lambda name: train(self.workspace, name, [normal], training), normal, training
+        return made_once(
+            self.workspace,
+            "base",
+            lambda name: train(self.workspace, name, [normal], training),
+            normal,
+            training,
         )
 
     def correction(self, capturing: CaptureConfig) -> str:
@@ -55,7 +57,7 @@ class SeedStore:
         def make(name: str) -> None:
             capture(self.workspace, base, name, capturing, keep_partial=False)
 
-        return self._once(capturing.scenario.name, make, base, capturing)
+        return made_once(self.workspace, capturing.scenario.name, make, base, capturing)
 
     def train_generators(self) -> None:
         base, normal = self.workspace.model(self.base()), self.workspace.session(self.normal())
@@ -66,8 +68,11 @@ class SeedStore:
 
     def rerendered(self, correction: str) -> str:
         others = [weather for weather in self._config.weather if weather != "day"]
-        return self._once(
-            "rerendered", lambda name: render_copies(self.workspace, correction, name, others), correction
+        return made_once(
+            self.workspace,
+            "rerendered",
+            lambda name: render_copies(self.workspace, correction, name, others),
+            correction,
         )
 
     def starts(self, memories: Iterable[tuple[str, float]]) -> list[str]:
@@ -76,13 +81,15 @@ class SeedStore:
 
         def start(method: str, budget: float) -> str:
             def make(name: str) -> None:
-                features = Features(load_network(base), FrameSet([self.workspace.session(self.normal())]))
+                features = Features(
+                    load_network(base), FrameSet([self.workspace.session(self.normal())], base.info.rig)
+                )
                 lineage, training = base.info.lineage, TrainConfig(self.seed, self._config.train)
                 with self.workspace.new_model(name) as (folder, _):
                     images = Budget(budget_for(lineage[0], budget))
                     save_with_memory(folder, features, lineage, METHODS[method], images, training)
 
-            return self._once(f"{method}-start", make, base.name, budget)
+            return made_once(self.workspace, f"{method}-start", make, base.name, budget)
 
         return [start(*memory) for memory in memories]
 
@@ -102,7 +109,7 @@ class SeedStore:
             # What too small a budget costs is one of the things that a study measures.
             retrain(self.workspace, parent, name, sessions, config, floor=1)
 
-        return self._once(f"{parent.partition('-')[0]}-{step}", make, parent, sessions, config)
+        return made_once(self.workspace, f"{parent.partition('-')[0]}-{step}", make, parent, sessions, config)
 
     def drives(
         self, model_name: str, scenario: str, count: int, *, until_failure: bool = False
@@ -110,19 +117,8 @@ class SeedStore:
         """Every model of a seed meets the same roads. Only those not yet on file are driven."""
         config, model = self._config, self.workspace.model(model_name)
         plans = plan_drives(Scenario(scenario), count, config.weather, LANES, config.roads, self.seed)
-        key = result_key(model_name, scenario, config.roads, until_failure)
-        path = self.workspace.root / "drives" / f"{key}.json"
-        try:
-            tallies = _TALLIES_JSON.validate_python(read_json(path)["drives"])
-        except (FileNotFoundError, ValueError):
-            tallies = []
-        if len(tallies) < count:
-            outcomes = drive_job(
-                model, list(map(Episode.of, plans[len(tallies) :])), SimSettings(), until_failure
-            )
-            tallies += map(Tally.of, outcomes)
-            self.workspace.staging.write(path, sealed_json({"drives": _TALLIES_JSON.dump_python(tallies)}))
-        return tallies[:count]
+        drive = partial(drive_job, model, sim=SimSettings(), until_failure=until_failure)
+        return drives_on_file(self.workspace, plans, drive, model_name, scenario, config.roads, until_failure)
 
     def stored(self, model_name: str) -> tuple[int, int]:
         """The images and bytes that a model needs kept, to be retrained as it was."""
@@ -132,11 +128,3 @@ class SeedStore:
         else:
             paths = list(model.folder.glob(MEMORY_FILE))
         return model.info.memory_frames, sum(path.stat().st_size for path in paths)
-
-    def _once(self, label: str, make: Callable[[str], object], *ingredients: object) -> str:
-        name = f"{label}-{result_key(*ingredients)[:10]}"
-        # Another study in this workspace may be making the same item.
-        with self.workspace.staging.lock(f"{name}.turn", wait=True):
-            if not (self.workspace.is_session(name) or self.workspace.is_model(name)):
-                make(name)
-        return name

@@ -24,6 +24,7 @@ METHODS = {
     "all": "all",
 }
 AUGMENTATIONS = ("none", "jitter", "cyclegan", "rerender")
+TWIN_CAMERAS = ("plain", "narrow", "fisheye", "rolled")
 SIZES = ("full", "quick")
 
 
@@ -98,3 +99,22 @@ class GauntletConfig(DrivingStudyConfig):
         require_range("budget", self.budget, 1e-6, 1)
         cases = [name for name, case in CORNER_CASES.items() if case.build]
         self.scenarios = require_options("scenarios", self.scenarios, cases, everything="all")
+
+
+@dataclass
+class TwinConfig(StudyConfig):
+    seeds: int = 3
+    cameras: Any = "all"
+    drives: int = 50  # in the true world, for each model and scenario
+    roads: str = "test"
+    record_drives: int = 25  # of 12 s each, to train on
+    footage_drives: int = 25  # more of those, to compare on
+    train: TrainSettings = field(default_factory=TrainSettings)
+    retrain: RetrainSettings = field(default_factory=RetrainSettings)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("drives", "record_drives", "footage_drives"):
+            require_range(name, getattr(self, name), 1, MAX_DRIVES)
+        require_choice("roads", self.roads, ("dev", "test"))
+        self.cameras = require_options("cameras", self.cameras, TWIN_CAMERAS, everything="all")

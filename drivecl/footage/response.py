@@ -1,0 +1,64 @@
+"""How the car's turning follows its steering: by how much, and how late."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from drivecl.arrays import Floats
+
+DELAYS_S = np.arange(-0.4, 1.01, 0.025)  # those tried
+
+_LONGEST_LAG_S = 0.08  # the wheels take about this long to swing; the rest of a delay is dead time
+_LAG_QUANTILES = -np.log(1 - (np.arange(8) + 0.5) / 8)
+_LOCKED_SHARE = 0.005
+
+
+class Response(NamedTuple):
+    turn_per_unit: float
+    straight: float
+    delay_s: float
+    fit: float
+
+
+def ages_s(delay_s: float) -> Floats:
+    """The wheels stand at the mean of the commands that were given this long ago."""
+    lag_s = min(max(delay_s, 0.0), _LONGEST_LAG_S)
+    ages: Floats = delay_s + lag_s * (_LAG_QUANTILES - _LAG_QUANTILES.mean())
+    return ages
+
+
+def wheels(clock_s: Floats, steering: Floats, times_s: Floats, delay_s: float) -> Floats:
+    """The steering that is in effect between a frame at each of `times_s` and the next one."""
+    in_effect: Floats = np.interp(times_s[..., None] - ages_s(delay_s), clock_s, steering).mean(axis=-1)
+    return in_effect
+
+
+def fit_response(
+    clock_s: Floats, steering: Floats, times_s: Floats, distances: Floats, turns_rad: Floats
+) -> Response:
+    """The last three have a value for each pair of frames, whose steering began at its time."""
+    fits = []
+    for delay_s in DELAYS_S.tolist():
+        causes = np.stack([wheels(clock_s, steering, times_s, delay_s) * distances, distances], axis=1)
+        weights = np.ones(len(causes))
+        for _ in range(4):
+            gain, bias = np.linalg.lstsq(causes * weights[:, None], turns_rad * weights)[0].tolist()
+            errors_rad = np.abs(turns_rad - causes @ (gain, bias))
+            weights = 1 / np.sqrt(1 + (errors_rad / (3 * np.median(errors_rad) + 1e-9)) ** 2)
+        fit = abs(_correlation(causes[:, 0], turns_rad, distances))
+        fits.append(
+            (errors_rad.mean(), Response(gain, -bias / gain if gain else 0.0, round(delay_s, 3), fit))
+        )
+    return min(fits)[1]
+
+
+def lock_of(steering: Floats) -> float | None:
+    """A driver who reaches the stop leaves many frames at the very same extreme."""
+    extreme = float(np.abs(steering).max())
+    return extreme if (np.abs(steering) > 0.999 * extreme).sum() > 3 + _LOCKED_SHARE * len(steering) else None
+
+
+def _correlation(first: Floats, second: Floats, distances: Floats) -> float:
+    """Of what is left of each beside a steady curve, which would go with any steady steering."""
+    first, second = (one - distances * (one @ distances) / (distances @ distances) for one in (first, second))
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-12))

@@ -1,0 +1,112 @@
+"""The report of `evaluate --on` and `compare --on`."""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from drivecl.arrays import Pixels
+from drivecl.driving.footage import Failure, WeakCorner
+from drivecl.metrics.scores import score
+from drivecl.report import recording_charts
+from drivecl.report.clips import webm
+from drivecl.report.footage_clips import footage_clip
+from drivecl.report.page import render
+from drivecl.report.pictures import data_url, frame_url
+from drivecl.report.recordings import how_often, recordings_headline, where, why_nothing_drove
+from drivecl.report.subjects import OnRecordings, Reproduction
+from drivecl.report.wording import score_cells
+from drivecl.runtime.progress import track
+from drivecl.sim.footage import MARGIN, Footage
+
+
+class _Corner(NamedTuple):
+    session: str
+    model: int
+    footage: Footage
+    corner: WeakCorner
+
+
+def recordings_report(
+    result: OnRecordings, reproduction: Reproduction, clips: int, generated: Mapping[str, Pixels]
+) -> str:
+    corners = _corners(result)
+    filmed = _clips(result, corners, clips)
+    driven = {name: [score(own) for own in scores.outcomes] for name, scores in result.driven.items()}
+    return render(
+        "recordings.html",
+        result.models,
+        result.verdict,
+        reproduction,
+        [
+            {name: scores.open_loop[model].sample for name, scores in result.sessions.items()}
+            for model in range(len(result.models))
+        ],
+        generated,
+        headline=recordings_headline(result),
+        failing=any(own[-1].d == "H" for own in driven.values()),
+        problems=list(why_nothing_drove(result)),
+        margin=MARGIN,
+        driven={
+            name: [score_cells(one) | {"seen": one.seen_drives} for one in own]
+            for name, own in driven.items()
+        },
+        corners=[
+            (
+                one.session,
+                one.model,
+                how_often(one.corner),
+                [
+                    (where(one.footage, failure), filmed.get((number, failure)))
+                    for failure in one.corner.failures
+                ],
+            )
+            for number, one in enumerate(corners)
+        ],
+        clip_count=len(filmed),
+        drive_charts={
+            name: (scores.footage.corridor, recording_charts.footage_chart(scores.footage, scores.outcomes))
+            for name, scores in result.driven.items()
+            if scores.footage
+        },
+        sessions=[
+            (name, scores.open_loop, recording_charts.open_loop_chart(scores.open_loop))
+            for name, scores in result.sessions.items()
+        ],
+    )
+
+
+def _corners(result: OnRecordings) -> list[_Corner]:
+    """The new model's, then the old one's. Within each, the most frequent come first."""
+    corners = [
+        _Corner(name, model, scores.footage, corner)
+        for name, scores in result.driven.items()
+        if scores.footage
+        for model, own in enumerate(scores.corners)
+        for corner in own
+    ]
+    return sorted(corners, key=lambda one: (-one.model, -len(one.corner.failures)))
+
+
+def _clips(
+    result: OnRecordings, corners: list[_Corner], most: int
+) -> dict[tuple[int, Failure], tuple[str, str]]:
+    """A clip and a still, by a corner's number and a failure. Each corner gets one before any gets two."""
+    ranked = sorted(
+        (turn, number, failure)
+        for number, one in enumerate(corners)
+        for turn, failure in enumerate(one.corner.failures)
+    )
+    chosen = [(number, failure) for _, number, failure in ranked[:most]]
+
+    def clip(which: tuple[int, Failure]) -> tuple[str, str]:
+        one, failure = corners[which[0]], which[1]
+        drives = [own[failure.drive] for own in result.sessions[one.session].outcomes]
+        frames = footage_clip(one.footage, drives, result.names, failure.step)
+        return data_url("video/webm", webm(frames)), frame_url(frames[-1])
+
+    if not chosen:
+        return {}
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        clips = track(threads.map(clip, chosen), "making the report's clips", len(chosen))
+        return dict(zip(chosen, clips, strict=True))

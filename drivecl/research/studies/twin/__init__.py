@@ -1,0 +1,1 @@
+"""`study twin`: the method for footage, tried where the true world is known."""
