@@ -83,7 +83,7 @@ def physical_car(workspace: Store, seeds: list[int]) -> None:
 
 
 def side_cameras(workspace: Store, seeds: list[int]) -> None:
-    """A model steers back if it steers further right on the left view than on the centre's, and the reverse."""
+    """To steer back is to steer further right on the left view than on the centre's, and the reverse."""
     session = workspace.session("three_cameras")
     views = np.array([frame.view for frame in session.frames()])
     for source, recovery in (("lake", True), ("lake", False), ("centre_only", True)):

@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import shlex
@@ -20,6 +21,8 @@ from drivecl.metrics.scores import Disengagement, Outcome
 from drivecl.runtime import plugins
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
+from drivecl.store.importing.importer import import_recording
+from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.workspace import Store
 from drivecl.world.course import DrivePlan, build_course
 from drivecl.world.episode import Episode
@@ -27,6 +30,7 @@ from drivecl.world.expert import car_on_path
 from drivecl.world.scenarios import Scenario
 from made_up import write_tub
 from stand_in import csharp, shaderlab
+from twin_files import write_twin
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests load ONNX Runtime themselves
 # A run in the background ignores Ctrl-C, and the commands under test would inherit that.
@@ -210,3 +214,21 @@ def probe_assembly(tmp_path_factory):
 def opengl():
     if not (all(map(shutil.which, shaderlab.PROGRAMS)) and find_library("OSMesa")):
         pytest.skip("running unity_env's shaders needs glslang, spirv-cross and OSMesa")
+
+
+@pytest.fixture(scope="session")
+def twin_files(tmp_path_factory):
+    """Make a folder of the twin's frames and steering, once for each set of arguments."""
+    return functools.cache(
+        lambda *arguments, **options: write_twin(
+            tmp_path_factory.mktemp("twin") / "log", *arguments, **options
+        )
+    )
+
+
+@pytest.fixture
+def imported(workspace):
+    def import_(path, name="laps", **settings):
+        return import_recording(workspace, path, name, ImportConfig(**settings))
+
+    return import_

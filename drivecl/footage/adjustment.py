@@ -35,6 +35,7 @@ class Adjusted(NamedTuple):
     motion: Motion
     horizon_error_px: float  # its standard error, from how much the bursts disagree
     on_ground: Mask  # the corners that move as flat ground does
+    below_horizon: Mask  # those that should
 
 
 class _Errors(NamedTuple):
@@ -81,7 +82,7 @@ def adjust(
             camera, step, horizon_error_px = _camera_step(camera, by_burst, with_ground)
         changes = np.moveaxis(motion_steps @ np.append(-step, 1), -1, 0)[..., None].astype(np.float32)
         motion = Motion(*(np.array(motion) + changes))
-    return Adjusted(camera, motion, horizon_error_px, on_ground)
+    return Adjusted(camera, motion, horizon_error_px, on_ground, ground)
 
 
 def below_horizon(rays: Floats) -> Mask:

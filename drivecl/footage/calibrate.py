@@ -27,7 +27,10 @@ _BURSTS, _BURST_FRAMES = 50, 8  # all that is read of a recording of any length
 _LEAST_BURSTS = 6
 _LEAST_SIDE_PX = 48
 _LEAST_CORNERS, _LEAST_GROUND_CORNERS = 10, 1.0  # in a pair of frames, on average
+_LEAST_GROUND_SHARE = 0.55  # of the corners below the horizon; an upside-down skyline reaches 0.47
+_LEAST_CERTAINTY = 4.5
 _LEAST_AHEAD = 0.02  # between two frames
+_ABSURD_SPEED = 2.5  # times that of the faster bursts
 _MOST_HORIZON_ERROR = 0.02  # of the picture's height
 _EARLIEST_DELAY_S = -0.15
 _ROUGH_NOISES_PX = (2, 2, 1.5, 1, 1, 0.7, 0.7, 0.5)
@@ -69,12 +72,18 @@ def cache_key(*ingredients: str | Session) -> str:
 
 def _calibration(timeline: Timeline) -> Calibration:
     bursts = _bursts(timeline)
-    camera, motion, _, _ = _camera_and_motion(timeline, bursts)
+    camera, motion, *_ = _camera_and_motion(timeline, bursts)
+    # A log's clock jitters, and so does one pair's distance. A burst's speed is steadier.
     times_s = timeline.clock_s[bursts]
     pauses_s = np.maximum(np.diff(times_s), timeline.frame_s / 4)
-    # A log's clock jitters, and so does one pair's distance. A burst's speed is steadier.
     speeds = np.median(motion.ahead[..., 0], axis=1) / pauses_s.mean(axis=1)
-    distances, turns_rad = (speeds[:, None] * pauses_s).ravel(), motion.turn_rad.ravel().astype(np.float64)
+    # A blurred floor, or a car that is picked up, can line up at an absurd speed.
+    sound = speeds <= _ABSURD_SPEED * abs(np.quantile(speeds, 0.75))
+    times_s, pauses_s, speeds = times_s[sound], pauses_s[sound], speeds[sound]
+    distances, turns_rad = (
+        (speeds[:, None] * pauses_s).ravel(),
+        motion.turn_rad[sound].ravel().astype(np.float64),
+    )
     starts_s = times_s[:, :-1] + (pauses_s - timeline.frame_s) / 2
     response = fit_response(timeline.clock_s, timeline.steering, starts_s.ravel(), distances, turns_rad)
     _require_response(response)
@@ -119,17 +128,20 @@ def _camera_and_motion(timeline: Timeline, bursts: Indices) -> Adjusted:
         "Too little can be followed from one picture to the next. They may be dark, blurred or out of order.",
     )
     camera = first_guess(tracks, *timeline.size_px)
-    camera, motion, _, _ = adjust(tracks, camera, rough_motion(tracks, camera), _ROUGH_NOISES_PX)
+    camera, motion, *_ = adjust(tracks, camera, rough_motion(tracks, camera), _ROUGH_NOISES_PX)
     camera = replace(camera, body_row=fixed.body_row(camera), circle_px=fixed.circle_px())
     allowed[math.floor(camera.body_row or len(allowed)) :] = False
     distances = best_distances(ground_misfits(greys, allowed, camera, motion)).astype(np.float32)
     motion = motion._replace(ahead=np.broadcast_to(distances[:, None, None], motion.ahead.shape))
     tracks = track_again(greys, allowed, camera, motion)
     adjusted = adjust(tracks, camera, motion, _FINE_NOISES_PX, with_ground=True)
+    on_ground = adjusted.on_ground.sum(axis=-1).mean()
     _require(
         np.median(adjusted.motion.ahead) >= _LEAST_AHEAD
-        and adjusted.on_ground.sum(axis=-1).mean() >= _LEAST_GROUND_CORNERS,
-        "Its pictures show no flat ground passing by. The car may stand, or the camera may look aside.",
+        and on_ground >= _LEAST_GROUND_CORNERS
+        and on_ground >= _LEAST_GROUND_SHARE * adjusted.below_horizon.sum(axis=-1).mean(),
+        "Its pictures show no flat ground passing by. The car may hardly move, the floor may be bare or "
+        "shiny, or the camera may be upside down.",
     )
     _require(
         adjusted.horizon_error_px <= _MOST_HORIZON_ERROR * camera.height_px,
@@ -143,6 +155,10 @@ def _require_response(response: Response) -> None:
         response.fit >= LEAST_FIT,
         f"Its steering hardly explains the turns in its pictures: the fit is {response.fit:.2f}, and "
         f"{LEAST_FIT} is needed. It may have too few turns, or a log that does not belong to the pictures.",
+    )
+    _require(
+        response.certainty >= _LEAST_CERTAINTY,
+        "It has too few separate turns to be sure that its steering causes them. Record for longer.",
     )
     when = "before" if response.delay_s < 0 else "or more after"
     _require(

@@ -1,5 +1,6 @@
 """How the car's turning follows its steering: by how much, and how late."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ DELAYS_S = np.arange(-0.4, 1.01, 0.025)  # those tried
 _LONGEST_LAG_S = 0.08  # the wheels take about this long to swing; the rest of a delay is dead time
 _LAG_QUANTILES = -np.log(1 - (np.arange(8) + 0.5) / 8)
 _LOCKED_SHARE = 0.005
+_RELATED_PAIRS = 60  # pairs further apart in the list are taken as independent
 
 
 class Response(NamedTuple):
@@ -18,6 +20,7 @@ class Response(NamedTuple):
     straight: float
     delay_s: float
     fit: float
+    certainty: float  # standard errors by which the fit lies above that of an unrelated log
 
 
 def ages_s(delay_s: float) -> Floats:
@@ -45,9 +48,12 @@ def fit_response(
             gain, bias = np.linalg.lstsq(causes * weights[:, None], turns_rad * weights)[0].tolist()
             errors_rad = np.abs(turns_rad - causes @ (gain, bias))
             weights = 1 / np.sqrt(1 + (errors_rad / (3 * np.median(errors_rad) + 1e-9)) ** 2)
-        fit = abs(_correlation(causes[:, 0], turns_rad, distances))
+        fit, certainty = _correlation(causes[:, 0], turns_rad, distances)
         fits.append(
-            (errors_rad.mean(), Response(gain, -bias / gain if gain else 0.0, round(delay_s, 3), fit))
+            (
+                errors_rad.mean(),
+                Response(gain, -bias / gain if gain else 0.0, round(delay_s, 3), fit, certainty),
+            )
         )
     return min(fits)[1]
 
@@ -58,7 +64,15 @@ def lock_of(steering: Floats) -> float | None:
     return extreme if (np.abs(steering) > 0.999 * extreme).sum() > 3 + _LOCKED_SHARE * len(steering) else None
 
 
-def _correlation(first: Floats, second: Floats, distances: Floats) -> float:
-    """Of what is left of each beside a steady curve, which would go with any steady steering."""
-    first, second = (one - distances * (one @ distances) / (distances @ distances) for one in (first, second))
-    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-12))
+def _correlation(first: Floats, second: Floats, distances: Floats) -> tuple[float, float]:
+    """Its size and certainty, for what is left of each beside a steady curve, which any steady steering fits.
+
+    Two slow signals often correlate by chance, so Bartlett's formula counts their independent samples.
+    """
+    rests = [one - distances * (one @ distances) / (distances @ distances) for one in (first, second)]
+    first, second = (one / (np.linalg.norm(one) + 1e-12) for one in rests)
+    shared = sum(
+        (first[lag:] @ first[:-lag]) * (second[lag:] @ second[:-lag]) for lag in range(1, _RELATED_PAIRS)
+    )
+    size, samples = min(abs(float(first @ second)), 0.9999), len(first) / (1 + 2 * max(float(shared), 0))
+    return size, math.atanh(size) * math.sqrt(max(samples - 3, 0))

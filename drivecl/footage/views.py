@@ -95,13 +95,15 @@ def _resampled(frame: Pixels, grid: Floats, fixed: Mask) -> Pixels:
         down = row * (lines - 1) / (height_px - 1)
         line = min(int(down), lines - 2)
         for axis, side_px in enumerate((width_px, height_px)):
-            first, last = np.float32(0), np.float32((side_px - 1) * one - 1)
             for node in range(nodes):
                 above = grid[axis, line, node]
                 between[axis, node] = one * (above + (down - line) * (grid[axis, line + 1, node] - above))
             for column in range(width_px):
                 left, right = between[axis, cells[column]], between[axis, cells[column] + np.uint32(1)]
-                spots[axis, column] = min(max(left + shares[column] * (right - left), first), last)
+                spots[axis, column] = left + shares[column] * (right - left)
+            # Whatever the grid holds, this keeps every read inside the frame.
+            for column in range(width_px):
+                spots[axis, column] = min(max(spots[axis, column], 0), (side_px - 1) * one - 1)
         for column in range(width_px):
             if fixed[row, column]:
                 continue

@@ -40,9 +40,12 @@ def calibrations_for(
             found = dict.fromkeys(origins, own.calibration) | found
         else:
             problems[session.name] = own.problem
-    if not found:
-        for name, problem in problems.items():
+    for name, problem in problems.items():
+        if found:
+            notice(f"  {name} borrows another session's calibration. {problem}")
+        else:
             notice(f"{name} gets no recovery views, so the model may drift. {problem}", style="yellow")
+    if not found:
         return {}
     best = longest(found)
     borrowed = {drive.origin: best for session in (*sessions, *replayed) for drive in session.drives}
