@@ -1,6 +1,7 @@
-"""The figures of docs/footage.md that come from real recordings.
+"""The figures of docs/results.md that come from real recordings.
 
-RECORDINGS holds donkey_two_tracks, udacity_lake_large and the others, unpacked.
+RECORDINGS holds donkey_two_tracks, udacity_lake_large and the others, unpacked. WORKSPACE keeps the
+sessions and models, so a second run trains nothing.
 """
 
 import argparse
@@ -100,8 +101,10 @@ def side_cameras(workspace: Store, seeds: list[int]) -> None:
 
 
 def _trained(workspace: Store, session: str, seed: int, recovery: bool) -> Policy:
-    config = TrainConfig(seed, TrainSettings(recovery=recovery))
-    return load_policy(train(workspace, f"{session}-{seed}-{recovery}", [session], config))
+    name = f"{session}-{seed}" + "-plain" * (not recovery)
+    if not workspace.is_model(name):
+        train(workspace, name, [session], TrainConfig(seed, TrainSettings(recovery=recovery)))
+    return load_policy(workspace.model(name))
 
 
 PARTS: dict[str, Callable[[Store, list[int]], None]] = {
@@ -111,16 +114,18 @@ PARTS: dict[str, Callable[[Store, list[int]], None]] = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recordings", type=Path)
+    parser.add_argument("workspace", type=Path)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     arguments = parser.parse_args()
     keep_freed_memory()
+    store, three = Store(arguments.workspace), arguments.recordings / RECORDINGS["three_cameras"]
     with tempfile.TemporaryDirectory() as root:
-        scratch, three = Store(Path(root, "workspace")), arguments.recordings / RECORDINGS["three_cameras"]
         centre = shutil.copytree(
             three, Path(root, "centre"), ignore=shutil.ignore_patterns("left_*", "right_*")
         )
         for title, path in {**RECORDINGS, "centre_only": centre}.items():
-            import_recording(scratch, arguments.recordings / path, title, ImportConfig())
-        for part in arguments.parts:
-            PARTS[part](scratch, arguments.seeds)
+            if not store.is_session(title):
+                import_recording(store, arguments.recordings / path, title, ImportConfig())
+    for part in arguments.parts:
+        PARTS[part](store, arguments.seeds)

@@ -16,9 +16,12 @@ from hypothesis import HealthCheck, settings
 
 import forked
 from drivecl.cli.dispatch import run
+from drivecl.driving.footage import footage_of
+from drivecl.footage.calibrate import calibrated
 from drivecl.metrics.judge import Event
 from drivecl.metrics.scores import Disengagement, Outcome
 from drivecl.runtime import plugins
+from drivecl.runtime.jobs import INLINE
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
 from drivecl.store.importing.importer import import_recording
@@ -232,3 +235,12 @@ def imported(workspace):
         return import_recording(workspace, path, name, ImportConfig(**settings))
 
     return import_
+
+
+@pytest.fixture
+def twin_footage(twin_files, imported, workspace):
+    def build(*roads):
+        session = imported(twin_files("fisheye", *roads))
+        return footage_of(session, calibrated(session, workspace.cache).calibration, workspace.cache, INLINE)
+
+    return build

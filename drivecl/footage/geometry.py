@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from drivecl.arrays import Floats, Indices
+from drivecl.arrays import Floats, Indices, Mask
 from drivecl.store.calibration import CameraFit
 
 Amount = float | Floats  # one for all rays, or an array that broadcasts over them
@@ -45,6 +45,13 @@ def turned(rays: Floats, turn_rad: Amount, nod_rad: Amount = 0.0, lean_rad: Amou
     return np.stack(
         [right + lean_rad * down, down - nod_rad * ahead - lean_rad * right, ahead + nod_rad * down]
     )
+
+
+def in_view(camera: CameraFit, pixels: Floats, margin_px: float = 0.0) -> Mask:
+    """The pixels that show neither the car's own body nor a fisheye's black corners."""
+    from_middle_px = np.hypot(pixels[0] - camera.width_px / 2, pixels[1] - camera.height_px / 2)
+    clear: Mask = from_middle_px <= (camera.circle_px or math.inf) - margin_px
+    return clear & (pixels[1] <= (camera.body_row or math.inf) - margin_px)
 
 
 def pixel_grid(columns: Floats | Indices, rows: Floats | Indices) -> Floats:

@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from drivecl.arrays import Floats, Indices, Pixels
 from drivecl.footage.adjustment import below_horizon
-from drivecl.footage.geometry import pixel_grid, pixels_of, rays_of, shifted, turned
+from drivecl.footage.geometry import in_view, pixel_grid, pixels_of, rays_of, shifted, turned
 from drivecl.footage.timeline import Timeline
 from drivecl.store.calibration import Calibration, CameraFit
 
@@ -21,8 +21,10 @@ _SEARCHED_PLACES = 3000  # on each side: ten minutes
 _SLIP_COST = 0.3  # for each place by which one lap gets ahead of the other
 # The best likeness of different roads stayed under the first. Where one lap passes it, the second finds more.
 _SURELY_SAME, _LIKELY_SAME = 0.3, 0.23
+_SHARE_OF_BEST = 0.5
 _PLACES_MEASURED = 80
 _SAME_GROUND = 0.7
+_BLUR_REACH_PX = 4
 # How far ahead, right and turned the other lap's car may be, and how many values of each are tried.
 _SEARCHES = (((0.8, 1.8, 0.5), (3, 11, 9)), ((0.5, 0.24, 0.08), (3, 5, 3)), ((0.2, 0.08, 0.04), (3, 3, 3)))
 
@@ -48,8 +50,9 @@ class Laps:
         scores = total / np.maximum(compared, _SEQUENCE_PLACES)
         peaks = (scores == maximum_filter1d(scores, _SHORTEST_LAP_PLACES + 1)) & (scores > _LIKELY_SAME)
         found = np.flatnonzero(peaks & (np.abs(first + others - place) >= _SHORTEST_LAP_PLACES))
-        if not (scores[found] > _SURELY_SAME).any():
+        if (best := scores[found].max(initial=0)) <= _SURELY_SAME:
             return []
+        found = found[scores[found] > _SHARE_OF_BEST * best]
         return [first + int(one) for one in found[np.argsort(-scores[found])]]
 
     def offsets(self) -> Floats:
@@ -104,7 +107,7 @@ def _offset(camera: CameraFit, own: Floats, other: Floats) -> tuple[float, float
         np.linspace(4, camera.width_px - 4, 16), np.linspace(camera.horizon_row, foot_row - 3, 11)
     )
     rays = rays_of(camera, grid)
-    ground = below_horizon(rays) & (grid[1] > 0)
+    ground = below_horizon(rays) & (grid[1] > 0) & in_view(camera, grid, _BLUR_REACH_PX)
     wanted, rays = _sampled(other, grid[:, ground][:, None]), rays[:, ground][:, None]
     best: Floats = np.zeros(3)
     alike = 0.0
@@ -113,6 +116,7 @@ def _offset(camera: CameraFit, own: Floats, other: Floats) -> tuple[float, float
         ahead, right, turn_rad = moves = np.array(tried, np.float32).reshape(3, -1, 1)
         sources = pixels_of(camera, shifted(turned(rays, -turn_rad), -ahead, -right))
         seen = (sources[0] > 0) & (sources[0] < camera.width_px) & (sources[1] < foot_row)
+        seen &= in_view(camera, sources, _BLUR_REACH_PX)
         # A sliver of ground would match by chance.
         scores = _correlations(_sampled(own, sources), wanted, seen) * np.minimum(1, seen.mean(axis=1) / 0.6)
         best, alike = moves[:, scores.argmax(), 0], float(scores.max())

@@ -6,6 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from drivecl.arrays import Floats, Indices
 from drivecl.footage.adjustment import adjust
 from drivecl.footage.first_guess import rough_motion
+from drivecl.footage.geometry import in_view
 from drivecl.footage.ground_speed import DISTANCES, best_distances, ground_misfits
 from drivecl.footage.timeline import Timeline
 from drivecl.footage.tracking import track
@@ -23,9 +24,7 @@ def speeds_along(timeline: Timeline, calibration: Calibration, frames: Indices) 
     if not len(bursts):  # its pictures never change
         return np.zeros(len(frames))
     camera, greys = calibration.camera.resized(*timeline.size_px), timeline.greys(bursts)
-    rows, columns = np.indices(greys.shape[2:]) + 0.5
-    from_middle_px = np.hypot(columns - camera.width_px / 2, rows - camera.height_px / 2)
-    allowed = (rows < (camera.body_row or np.inf) - 4) & (from_middle_px < (camera.circle_px or np.inf) - 4)
+    allowed = in_view(camera, np.indices(greys.shape[2:])[::-1] + 0.5, margin_px=4)
     tracks, times_s = track(greys, allowed), timeline.clock_s[bursts]
     motion = adjust(tracks, camera, rough_motion(tracks, camera), _NOISES_PX, fixed_camera=True).motion
     pair_s = max(float(np.median(np.diff(times_s))), timeline.frame_s)

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from drivecl.arrays import Floats, Mask, Pixels
-from drivecl.footage.geometry import pixel_grid, pixels_of, rays_of, shifted, turned
+from drivecl.footage.geometry import in_view, pixel_grid, pixels_of, rays_of, shifted, turned
 from drivecl.store.calibration import CameraFit
 
 _CELL_PX = (8, 3)  # the move is worked out on a grid this coarse, and is linear in between
@@ -44,10 +44,7 @@ class Viewer:
             return pixel_grid(across * column_step, top + down * row_step)
 
         self._rays = rays_of(camera, spread(width_px // _CELL_PX[0] + 2, height_px // _CELL_PX[1] + 2))
-        columns, own_rows = spread(*size_px)
-        self._fixed = (own_rows > lowest_row) | (
-            np.hypot(columns - middle[0], own_rows - middle[1]) > circle_px
-        )
+        self._fixed = ~in_view(camera, spread(*size_px))
 
     def seen_from(self, frame: Pixels, right: float, turn_rad: float, *, even_edges: bool = False) -> Pixels:
         """The view from `right` camera heights aside, turned right. The car's own body stays where it is.

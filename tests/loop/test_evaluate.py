@@ -74,7 +74,8 @@ def test_max_failed_gates_each_scenario_by_its_share(stored, cli):
     assert "construction" in cli(*words, "max_failed=0.49", status=1)["over_max_failed"]
     assert cli(*words, "scenario=construction", "max_failed=0.5")["over_max_failed"] == []
     assert cli(*words, "scenario=normal", "max_failed=0")["over_max_failed"] == []
-    assert "no effect" in cli("evaluate", "fixed", "--on", "dusk", "max_failed=0.1", status=2)["error"]
+    assert "needs drives" in cli("evaluate", "fixed", "--on", "dusk", "max_failed=0.1", status=2)["error"]
+    assert "no effect" in cli("evaluate", "fixed", "--on", "dusk", "drives=3", status=2)["error"]
 
 
 def test_open_loop_scores_held_out_centre_frames_and_names_training_error(tiny_loop, cli):

@@ -194,7 +194,7 @@ def test_on_real_recordings_the_memory_keeps_the_lake(cli, recordings):
     assert base["rmse"] < 0.6 * base["straight_rmse"]
     assert kept["rmse"] < 1.5 * base["rmse"] < forgot["rmse"]
     compared = cli("compare", "base", "forgot", "--on", "lake", "jungle", status=1)
-    assert compared["regressions"][0].startswith("lake: RMSE")
+    assert compared["regressions"][0].startswith("lake (seen in training): failed drives")
     assert "--on" in cli("evaluate", "base", status=2)["error"]
 
 

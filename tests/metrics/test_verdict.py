@@ -3,11 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from drivecl.metrics.evidence import OpenLoopErrors
 from drivecl.metrics.judge import Event
 from drivecl.metrics.pairs import Pair, paired
 from drivecl.metrics.scores import Disengagement, score
-from drivecl.metrics.verdict import ROUNDS, drive_until_settled, fixed_drives_verdict, open_loop_verdict
+from drivecl.metrics.verdict import ROUNDS, drive_until_settled, fixed_drives_verdict
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
 from measure_stopping import CASES, CELLS, rates
@@ -104,51 +103,6 @@ def test_smoothness_is_not_compared_where_one_model_was_on_its_way_to_a_crash(ou
     new = [outcome(plan, steering_deg=shaky) for plan in plans]
     assert score(new).p_sm - score(old).p_sm > 0.25
     assert fixed_drives_verdict(paired(old, new)).word == word
-
-
-def errors(factor, blocks=10, **facts):
-    noise = np.random.default_rng(0).normal(size=300)
-    return OpenLoopErrors(factor * noise, np.arange(300) * blocks // 300, **facts)
-
-
-@pytest.mark.parametrize(
-    ("factor", "blocks", "word"),
-    [
-        (1, 10, "no change"),
-        (1.05, 10, "no change"),
-        (1.63, 5, "regression"),
-        (0.5, 10, "improved"),
-        *((factor, 1, "inconclusive") for factor in (0.5, 1, 2)),
-        (0.5, 3, "inconclusive"),
-    ],
-)
-def test_open_loop_counts_blocks_not_frames(factor, blocks, word):
-    assert open_loop_verdict({"lake": errors(1, blocks)}, {"lake": errors(factor, blocks)}).word == word
-
-
-def test_a_small_rise_in_error_passes_only_if_it_is_shown_to_be_small():
-    old = errors(1)
-    uneven = old._replace(errors=old.errors * np.where(old.blocks == 0, 1.6, 1))
-    verdict = open_loop_verdict({"lake": old}, {"lake": uneven})
-    assert (verdict.word, verdict.unproven) == ("inconclusive", ["lake"])
-    assert "Record about" in verdict.remedy
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "word"),
-    [
-        (errors(1), errors(0.1, trained_on=True), "no change"),
-        (errors(1, trained_on=True), errors(2, trained_on=True), "regression"),
-        (errors(1, trained_on=True, held_out_rmse=2), errors(2, trained_on=True), "no change"),
-        (errors(1, trained_on=True), errors(2), "inconclusive"),
-    ],
-    ids=["learned", "forgotten", "no longer memorised", "only the old one learned it"],
-)
-def test_training_error_is_never_a_gain_and_never_a_pass(old, new, word):
-    assert (
-        open_loop_verdict({"laps": errors(1), "corner": old}, {"laps": errors(1), "corner": new}).word == word
-    )
-    assert not open_loop_verdict({"corner": old}, {"corner": new}).passes
 
 
 @pytest.mark.parametrize(("shaky_windows", "word"), [(8, "no change"), (12, "regression")])

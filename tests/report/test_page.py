@@ -86,12 +86,13 @@ def test_a_comparisons_clips_play_offline_and_its_command_reproduces_it(tiny_loo
     assert [path.resolve() for path in tiny_loop.reports.iterdir()] == [Path(compared["report"])]
 
 
-def test_an_open_loop_report_shows_a_users_words_as_text(cli, workspace, recordings, opened):
+def test_a_recordings_report_shows_a_users_words_as_text(cli, workspace, recordings, opened):
     cli("import", recordings / "udacity_lake_large.zip", "lake", f"weather='{HOSTILE}'")
     cli("train", "base", "lake", "train.updates=2", "memory=random")
     scored = cli("evaluate", "base", "--on", "lake", report=True)
     page = opened(scored["report"])
-    assert f"{scored['rmse']:.4f} on lake" in page.locator("h1").inner_text()
+    assert "base fails 20 of 20 drives on lake" in page.locator("h1").inner_text()
+    assert f"{scored['rmse']:.4f} (held-out error)" in page.locator("body").inner_text()
     assert HOSTILE in page.locator("body").inner_text()
     assert page.locator("script").count() == 0
     assert Image.open(cli("show", "lake")["contact_sheet"]).width > 1000

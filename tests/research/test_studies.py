@@ -140,3 +140,15 @@ def test_forgetting_compares_each_scenario_with_the_step_that_learned_it_on_the_
         {"normal": drives(0, 0, 1, 1), "first": drives(0, 1, 1, 1), "last": drives(1, 1, 1, 1)},
     ]
     assert forgetting(steps) == (0 + 0.5) / 2
+
+
+@pytest.mark.slow
+def test_the_twin_learns_to_drive_from_plain_files_and_footage_tells_which_models_do(tmp_path):
+    result = study(tmp_path, "twin")
+    (row,), models = result["rows"], {one["model"]: one for one in result["models"]}
+    assert (abs(row["horizon_error_px"]) < 2, row["mean"] >= 0.75) == (True, True)
+    assert row["roadworks_before"]["mean"] <= 0.5
+    for failed in ("true_failed", "footage_failed"):
+        assert models["usual"][failed] < models["no recovery views"][failed]
+    assert (result["bad_models"] >= 3, result["bad_models_passed"]) == (True, 0)
+    assert result["footage_correlation"] > 0.7

@@ -11,9 +11,16 @@ from drivecl.sim.kinds import new_environment
 from drivecl.sim.settings import SimSettings
 from drivecl.world.scenarios import Scenario
 
+SIMULATORS = ["builtin", pytest.param("unity", marks=pytest.mark.slow), "line"]
+# Footage has only the roads that were recorded, and its expert cannot see where the virtual car is.
+simulators_only = pytest.mark.parametrize("environment", SIMULATORS, indirect=True)
 
-@pytest.fixture(params=["builtin", pytest.param("unity", marks=pytest.mark.slow), "line"])
+
+@pytest.fixture(params=[*SIMULATORS, "footage"])
 def environment(request, toys):
+    if request.param == "footage":
+        yield request.getfixturevalue("twin_footage")()
+        return
     executable = request.getfixturevalue("stand_in")() if request.param == "unity" else None
     with closing(new_environment(SimSettings(request.param, executable), Camera(64, 32))) as opened:
         yield opened
@@ -23,6 +30,7 @@ def episodes(environment, count=2, roads="dev", seed=0):
     return environment.episodes(Request(count, roads, seed, Scenario(length_m=30)))
 
 
+@simulators_only
 def test_more_episodes_begin_with_fewer_and_no_two_streams_share_a_road(environment):
     assert episodes(environment, 5)[:2] == episodes(environment)
     ids = [one.id for own in (("dev", 0), ("dev", 1), ("test", 0)) for one in episodes(environment, 5, *own)]
@@ -47,6 +55,7 @@ def test_the_expert_finishes_without_an_event_and_a_replay_gives_the_same_frames
     assert (driven() == frames).all()
 
 
+@simulators_only
 def test_steering_right_makes_the_expert_steer_left_and_ends_in_an_event(environment):
     drive = environment.start(0, episodes(environment)[0])
     assert any(drive.step(0.5) for _ in range(2 * round(environment.hz)))
