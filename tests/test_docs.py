@@ -98,3 +98,17 @@ def test_a_table_of_ones_own_goes_from_import_to_export(cli, workspace, recordin
     assert after["corner"]["rmse"] < before["corner"]["rmse"]
     assert after["laps"]["rmse"] < 0.8 * np.std(workspace.session("laps").index["label"])
     assert results["export", "fixed"]["rig"]["steering_unit"] == "servo_degrees"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["../README.md", "footage.md"])
+def test_the_way_from_a_tub_to_driven_scores(page, cli, recordings, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mycar").mkdir()
+    tubs = "donkey_two_tracks/track_2", "donkey_v2_deleted", "donkey_two_tracks/track_2_second_drive"
+    for tub, source in zip(("data", "corner", "more"), tubs, strict=True):
+        Path("mycar", tub).symlink_to(recordings / source)
+    for line in examples(page, "sh")[0].splitlines():
+        _, command, *arguments = line.partition("#")[0].split()
+        result = cli(command, *arguments, *["train.updates=5"] * command.endswith("train"), status=(0, 4))
+    assert result.get("after", result)["footage"]["drives"] == 5

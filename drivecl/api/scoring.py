@@ -6,10 +6,7 @@ from dataclasses import asdict
 from drivecl.api.call import Call, Run, combined
 from drivecl.api.config import CLUSTER_KEY
 from drivecl.api.results import Result
-from drivecl.api.scores import (
-    comparison_result,
-    evaluation_result,
-)
+from drivecl.api.scores import comparison_result, evaluation_result
 from drivecl.arrays import Pixels
 from drivecl.errors import InputError
 from drivecl.loop.settings import CompareConfig, EvaluateConfig, Scoring

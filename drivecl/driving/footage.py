@@ -27,7 +27,7 @@ _CORNER_PLACES = round(1.2 / PLACE_S)  # failures this near each other are at on
 
 
 class Failure(NamedTuple):
-    drive: int  # the episode's number
+    drive: int  # its position among the outcomes
     step: int
     frame: int  # on the timeline
 
@@ -60,17 +60,15 @@ def drive_footage(
     outcomes = cached_outcomes(
         model, footage.episodes(), job, where, _DRIVES_PER_JOB, footage.hz, cache, executor
     )
-    return [
-        replace(outcome, seen=bool(learned[timeline.positions[frames]].any()))
-        for outcome, frames in zip(outcomes, timeline.stretches, strict=True)
-    ]
+    seen = [bool(learned[timeline.positions[frames]].any()) for frames in timeline.stretches]
+    return [replace(outcome, seen=seen[outcome.episode.number]) for outcome in outcomes]
 
 
 def weak_corners(footage: Footage, outcomes: Sequence[Outcome]) -> list[WeakCorner]:
     """Group the failures by their place on the track, with the most frequent first."""
     failures = [
-        Failure(outcome.episode.number, step, int(outcome.poses[step, 0]))
-        for outcome in outcomes
+        Failure(drive, step, int(outcome.poses[step, 0]))
+        for drive, outcome in enumerate(outcomes)
         for step, _ in outcome.disengagements
     ]
     places, corners = footage.laps.places[[one.frame for one in failures]], []

@@ -33,7 +33,6 @@ _NEARNESS_STEP = 0.02
 class Adjusted(NamedTuple):
     camera: CameraFit
     motion: Motion
-    horizon_error_px: float  # its standard error, from how much the bursts disagree
     on_ground: Mask  # the corners that move as flat ground does
     below_horizon: Mask  # those that should
 
@@ -59,7 +58,6 @@ def adjust(
 
     `with_ground` needs a motion whose speed is about right already.
     """
-    horizon_error_px = math.nan
     for noise_px in noises_px:
         errors = _errors(tracks, camera, motion)
         ground = below_horizon(errors.rays) & tracks.sharp & with_ground
@@ -78,11 +76,11 @@ def adjust(
         motion_steps = np.linalg.solve(normal[..., :4, :4], normal[..., :4, 4:])
         step: Floats = np.zeros(0)
         if not fixed_camera:
-            by_burst = (normal[..., 4:-1, 4:] - normal[..., 4:-1, :4] @ motion_steps).sum(axis=1)
-            camera, step, horizon_error_px = _camera_step(camera, by_burst, with_ground)
+            reduced = normal[..., 4:-1, 4:] - normal[..., 4:-1, :4] @ motion_steps
+            camera, step = _camera_step(camera, reduced.sum(axis=(0, 1)), with_ground)
         changes = np.moveaxis(motion_steps @ np.append(-step, 1), -1, 0)[..., None].astype(np.float32)
         motion = Motion(*(np.array(motion) + changes))
-    return Adjusted(camera, motion, horizon_error_px, on_ground, ground)
+    return Adjusted(camera, motion, on_ground, ground)
 
 
 def below_horizon(rays: Floats) -> Mask:
@@ -164,21 +162,20 @@ def _motion_prior(motion: Motion, with_ground: bool) -> tuple[Floats, Floats]:
     return np.concatenate(pulls, axis=-1), spreads**-2
 
 
-def _camera_step(camera: CameraFit, by_burst: Floats, with_ground: bool) -> tuple[CameraFit, Floats, float]:
+def _camera_step(camera: CameraFit, equations: Floats, with_ground: bool) -> tuple[CameraFit, Floats]:
     """A drive with gentle turns says little of the lens, which then stays near a usual one."""
     usual = usual_camera(camera.width_px, camera.height_px)
     pulls = np.array([getattr(usual, name) - getattr(camera, name) for name in _CAMERA])
     roll_spread_rad = 0.1 if with_ground else 0.003
     spreads = [0.12 * camera.focal_px, 0.05, camera.width_px / 60, camera.height_px, roll_spread_rad, 0.1]
-    stiffness, total = np.array(spreads) ** -2, by_burst.sum(axis=0)
-    normal, gradient = total[:, :-1] + np.diag(stiffness), total[:, -1] + pulls * stiffness
+    stiffness = np.array(spreads) ** -2
+    normal, gradient = equations[:, :-1] + np.diag(stiffness), equations[:, -1] + pulls * stiffness
     if camera.distortion + np.linalg.solve(normal, gradient)[1] < 0:
         normal[1, 1] += 1e9
         gradient[1] -= 1e9 * camera.distortion
     step = np.linalg.solve(normal, gradient)
     step /= max(1.0, np.abs(step / _largest_steps(camera)).max())
-    horizon_votes_px = np.linalg.solve(normal, by_burst[..., -1].T)[_CAMERA.index("horizon_row")]
-    return _stepped(camera, step), step, float(horizon_votes_px.std() * math.sqrt(len(by_burst)))
+    return _stepped(camera, step), step
 
 
 def _largest_steps(camera: CameraFit) -> Floats:

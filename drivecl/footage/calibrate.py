@@ -11,9 +11,10 @@ from drivecl.footage.adjustment import Adjusted, adjust
 from drivecl.footage.first_guess import first_guess, rough_motion
 from drivecl.footage.fixed_parts import FixedParts
 from drivecl.footage.ground_speed import best_distances, ground_misfits
+from drivecl.footage.motion import Motion
 from drivecl.footage.response import DELAYS_S, Response, fit_response, lock_of
 from drivecl.footage.timeline import Timeline
-from drivecl.footage.tracking import track, track_again
+from drivecl.footage.tracking import Tracks, track, track_again
 from drivecl.metrics.smoothness import MIN_HZ
 from drivecl.runtime.fingerprint import code_fingerprint, digest
 from drivecl.store.cache import Cache
@@ -31,7 +32,8 @@ _LEAST_GROUND_SHARE = 0.55  # of the corners below the horizon; an upside-down s
 _LEAST_CERTAINTY = 4.5
 _LEAST_AHEAD = 0.02  # between two frames
 _ABSURD_SPEED = 2.5  # times that of the faster bursts
-_MOST_HORIZON_ERROR = 0.02  # of the picture's height
+_PARTS = 4
+_MOST_HORIZON_DRIFT = 0.07  # of the picture's height
 _EARLIEST_DELAY_S = -0.15
 _ROUGH_NOISES_PX = (2, 2, 1.5, 1, 1, 0.7, 0.7, 0.5)
 _FINE_NOISES_PX = (1.5, 1, 1, 0.7, 0.7, 0.5, 0.5, 0.5, 0.5)
@@ -80,10 +82,8 @@ def _calibration(timeline: Timeline) -> Calibration:
     # A blurred floor, or a car that is picked up, can line up at an absurd speed.
     sound = speeds <= _ABSURD_SPEED * abs(np.quantile(speeds, 0.75))
     times_s, pauses_s, speeds = times_s[sound], pauses_s[sound], speeds[sound]
-    distances, turns_rad = (
-        (speeds[:, None] * pauses_s).ravel(),
-        motion.turn_rad[sound].ravel().astype(np.float64),
-    )
+    distances = (speeds[:, None] * pauses_s).ravel()
+    turns_rad = motion.turn_rad[sound].ravel().astype(np.float64)
     starts_s = times_s[:, :-1] + (pauses_s - timeline.frame_s) / 2
     response = fit_response(timeline.clock_s, timeline.steering, starts_s.ravel(), distances, turns_rad)
     _require_response(response)
@@ -135,19 +135,35 @@ def _camera_and_motion(timeline: Timeline, bursts: Indices) -> Adjusted:
     motion = motion._replace(ahead=np.broadcast_to(distances[:, None, None], motion.ahead.shape))
     tracks = track_again(greys, allowed, camera, motion)
     adjusted = adjust(tracks, camera, motion, _FINE_NOISES_PX, with_ground=True)
-    on_ground = adjusted.on_ground.sum(axis=-1).mean()
     _require(
-        np.median(adjusted.motion.ahead) >= _LEAST_AHEAD
-        and on_ground >= _LEAST_GROUND_CORNERS
-        and on_ground >= _LEAST_GROUND_SHARE * adjusted.below_horizon.sum(axis=-1).mean(),
+        _shows_ground(adjusted),
         "Its pictures show no flat ground passing by. The car may hardly move, the floor may be bare or "
         "shiny, or the camera may be upside down.",
     )
     _require(
-        adjusted.horizon_error_px <= _MOST_HORIZON_ERROR * camera.height_px,
-        "Its pictures disagree about the horizon. The camera may have moved, or its ground may not be flat.",
+        _horizon_drift_px(tracks, adjusted) <= _MOST_HORIZON_DRIFT * camera.height_px,
+        "Its horizon changes along the way, as when a camera is moved. Import the parts one at a time.",
     )
     return adjusted
+
+
+def _horizon_drift_px(tracks: Tracks, whole: Adjusted) -> float:
+    """How far apart the horizons are, when each part of the recording is fitted by itself."""
+    rows, count = [whole.camera.horizon_row], len(tracks.found)
+    for part in np.array_split(np.arange(count), min(_PARTS, count // _LEAST_BURSTS)):
+        own = Tracks(*(one[..., part, :, :] for one in tracks))  # type: ignore[arg-type]
+        motion = Motion(*(one[part] for one in whole.motion))
+        adjusted = adjust(own, whole.camera, motion, _FINE_NOISES_PX, with_ground=True)
+        rows += [adjusted.camera.horizon_row] * _shows_ground(adjusted)
+    return max(rows) - min(rows)
+
+
+def _shows_ground(adjusted: Adjusted) -> bool:
+    on_ground, below_horizon = (
+        one.sum(axis=-1).mean() for one in (adjusted.on_ground, adjusted.below_horizon)
+    )
+    moves = np.median(adjusted.motion.ahead) >= _LEAST_AHEAD
+    return bool(moves and on_ground >= max(_LEAST_GROUND_CORNERS, _LEAST_GROUND_SHARE * below_horizon))
 
 
 def _require_response(response: Response) -> None:

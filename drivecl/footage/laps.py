@@ -104,10 +104,10 @@ def _offset(camera: CameraFit, own: Floats, other: Floats) -> tuple[float, float
     """How far to the right `other` was taken, and the correlation of the ground in both after that move."""
     foot_row = camera.body_row or camera.height_px
     grid = pixel_grid(
-        np.linspace(4, camera.width_px - 4, 16), np.linspace(camera.horizon_row, foot_row - 3, 11)
+        np.linspace(4, camera.width_px - 4, 16), np.linspace(max(camera.horizon_row, 1), foot_row - 5, 11)
     )
     rays = rays_of(camera, grid)
-    ground = below_horizon(rays) & (grid[1] > 0) & in_view(camera, grid, _BLUR_REACH_PX)
+    ground = below_horizon(rays) & in_view(camera, grid, _BLUR_REACH_PX)
     wanted, rays = _sampled(other, grid[:, ground][:, None]), rays[:, ground][:, None]
     best: Floats = np.zeros(3)
     alike = 0.0

@@ -60,12 +60,13 @@ class Timeline:
 
     def bursts(self, runs: Sequence[Indices], length: int, every: int) -> Indices:
         """Rows of `length` successive pictures. A row begins at every so many pictures of each run."""
-        stride, digests = max(1, round(_LEAST_PAIR_S / self.frame_s)), self.session.digests[self.positions]
+        stride = max(1, round(_LEAST_PAIR_S / self.frame_s))
         found = [np.empty((0, length), np.int64)]
         for run in runs:
             # A camera that is slower than its log repeats its pictures.
             spaced = run[::stride]
-            fresh = spaced[np.diff(digests[spaced], prepend=~digests[spaced[:1]]) != 0]
+            digests = self.session.digests[self.positions[spaced]]
+            fresh = spaced[np.append(True, digests[1:] != digests[:-1])]
             found.append(fresh[np.arange(0, len(fresh) - length + 1, every)[:, None] + np.arange(length)])
         return np.concatenate(found)
 

@@ -47,13 +47,9 @@ def calibrations_for(
             notice(f"{name} gets no recovery views, so the model may drift. {problem}", style="yellow")
     if not found:
         return {}
-    best = longest(found)
+    best = max(found.values(), key=lambda one: one.duration_s)
     borrowed = {drive.origin: best for session in (*sessions, *replayed) for drive in session.drives}
     return borrowed | {origin: one if one.duration_s >= _AMPLE_S else best for origin, one in found.items()}
-
-
-def longest(calibrations: Mapping[str, Calibration]) -> Calibration:
-    return max(calibrations.values(), key=lambda one: one.duration_s)
 
 
 def cropped_rig(sessions: Sequence[Session], calibrations: Mapping[str, Calibration]) -> Rig:

@@ -91,14 +91,13 @@ def _error_evidence(name: str, recording: Recording) -> Iterator[Evidence]:
         if errors is None:
             continue
         one, (old, new) = recording_evidence(title, *errors), errors
-        if not (old.trained_on or new.trained_on):
-            yield (
-                one
-                if one.samples >= MIN_BLOCKS
-                else one._replace(got_worse=False, p_within=1.0, p_better=1.0)
-            )
-        elif one.past_margin:
-            yield one._replace(p_within=1.0, p_worse=one.p_worse if new.trained_on else 1.0)
+        if old.trained_on or new.trained_on:
+            if one.past_margin:
+                yield one._replace(p_within=1.0, p_worse=one.p_worse if new.trained_on else 1.0)
+        elif one.samples < MIN_BLOCKS:
+            yield one._replace(got_worse=False, p_within=1.0, p_better=1.0)
+        else:
+            yield one
 
 
 def _too_few_blocks(name: str, recording: Recording) -> Iterator[str]:
@@ -119,11 +118,8 @@ def _more_disengagements(name: str, drives: Sequence[Pair]) -> Iterator[str]:
     """A drive that fails already cannot fail any more, though it can fail more often."""
     rises = [new - old for old, new in (pair.disengagements for pair in drives if all(pair.failed))]
     old, new = _disengagements(drives)
-    if (
-        new > old
-        and p_more_broke(sum(one for one in rises if one > 0), -sum(one for one in rises if one < 0))
-        <= ERROR_RATE
-    ):
+    more, fewer = sum(max(one, 0) for one in rises), sum(max(-one, 0) for one in rises)
+    if new > old and p_more_broke(more, fewer) <= ERROR_RATE:
         yield f"{name}: disengagements {old} to {new}"
 
 

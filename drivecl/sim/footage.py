@@ -37,6 +37,7 @@ MOST_TURN_RAD = 1.0  # beyond it the recorded camera saw little of what the virt
 
 _LAPS_SHARE, _LEAST_LAP_OFFSETS = 0.75, 10
 _WHEELBASE = 2.0  # in camera heights, as on most cars; it only turns the steering into degrees for p_sm
+_LEAST_SPEED_SHARE = 0.1  # of the usual speed
 _LEAST_OWN_WAY = 0.3  # near the middle of a hairpin the equations break down
 
 
@@ -62,12 +63,13 @@ class Footage(Environment):
         return replace(rig, degrees_per_unit=rig.degrees_per_unit or estimate)
 
     def episodes(self, request: Request | None = None, title: str | None = None) -> list[Episode]:
-        """One for each stretch of the recording."""
-        count = len(self.timeline.stretches)
+        """One for each stretch, with its number. A stretch in which the car stands is left out."""
+        least = _LEAST_SPEED_SHARE * self.calibration.speed_per_s
         return [
             Episode(f"{self.name}/{number}", self.name, "recording", 0, number)
-            for number in range(min(count, request.episodes if request else count))
-        ]
+            for number, frames in enumerate(self.timeline.stretches)
+            if self.speeds[frames].mean() >= least
+        ][: request.episodes if request else None]
 
     def start(self, car: int, episode: Episode) -> "FootageDrive":
         return FootageDrive(self, car, episode)

@@ -10,6 +10,7 @@ from drivecl.metrics.judge import Event
 from drivecl.runtime.jobs import INLINE
 from drivecl.sim.footage import MARGIN, Footage
 from drivecl.world.vehicle import Car, Pose
+from twin_files import altered
 
 
 def first_drive(footage):
@@ -78,3 +79,20 @@ def test_a_wandering_drivers_own_laps_lie_in_the_corridor(recordings, imported, 
     assert (offsets <= MARGIN).mean() < 0.85 < 0.9 < (offsets <= footage.corridor).mean()
     # The driver went round about six times.
     assert np.median([len(footage.laps.revisits(place)) for place in range(0, 380, 20)]) in (4, 5, 6)
+
+
+def test_a_stretch_in_which_the_car_stands_is_not_driven(twin_files, imported, workspace, tmp_path):
+    rng, held = np.random.default_rng(0), {}
+
+    def waiting(pixels, number):
+        return (
+            (held.setdefault(0, pixels) + rng.normal(0, 2, pixels.shape)).clip(0, 255)
+            if number < 152
+            else pixels
+        )
+
+    session = imported(
+        altered(twin_files("fisheye", (0, 1, 2, 3, 4)), tmp_path / "a", picture=waiting), leave_out="none"
+    )
+    footage = footage_of(session, calibrated(session, workspace.cache).calibration, workspace.cache, INLINE)
+    assert [episode.number for episode in footage.episodes()] == [1, 2, 3, 4]
