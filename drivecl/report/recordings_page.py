@@ -47,10 +47,10 @@ def recordings_report(
         failing=any(own[-1].d == "H" for own in driven.values()),
         problems=list(why_nothing_drove(result)),
         margin=MARGIN,
-        driven={
-            name: [score_cells(one) | {"seen": one.seen_drives} for one in own]
+        driven=[
+            (name, True, [score_cells(one) | {"seen": one.seen_drives} for one in own])
             for name, own in driven.items()
-        },
+        ],
         corners=[
             (
                 one.session,

@@ -13,7 +13,13 @@ from drivecl.report.study import conclusion
 from drivecl.research.studies.gauntlet import forgetting
 from drivecl.research.studies.seed_store import SeedStore
 from drivecl.research.studies.settings import GauntletConfig
+from drivecl.research.studies.twin.recording import write_recording
+from drivecl.sim.twin import TwinWorld
+from drivecl.sim.twin_cameras import CAMERAS
 from drivecl.store.workspace import Store
+from drivecl.world.course import plan_drives
+from drivecl.world.episode import Episode
+from drivecl.world.scenarios import Scenario
 
 GAUNTLET = "gauntlet", "methods=[submodular,finetune]"
 
@@ -152,3 +158,13 @@ def test_the_twin_learns_to_drive_from_plain_files_and_footage_tells_which_model
         assert models["usual"][failed] < models["no recovery views"][failed]
     assert (result["bad_models"] >= 3, result["bad_models_passed"]) == (True, 0)
     assert result["footage_correlation"] > 0.7
+
+
+def test_the_twins_driver_drives_a_merge_again_that_touched_a_cone(tmp_path):
+    world = TwinWorld(CAMERAS["fisheye"])
+    (episode,) = map(Episode.of, plan_drives(Scenario("construction"), 1, ["day"], ["left"], "recording", 0))
+    write_recording(world, [episode], tmp_path, [0, 0, 1], hazards_only=True)
+    rows, drive = table(tmp_path / "log.csv"), world.start(0, episode)
+    drive.keep_to_hazard()
+    assert float(rows[0]["time_s"]) > 20  # its first try is gone
+    assert not any(drive.step(float(row["steering"])) for row in rows)

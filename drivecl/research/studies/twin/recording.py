@@ -10,6 +10,8 @@ import numpy as np
 from PIL import Image
 
 from drivecl.driving.rollout import Controller, roll_out
+from drivecl.errors import DriveclError
+from drivecl.metrics.judge import Event
 from drivecl.sim.environment import Drive
 from drivecl.sim.twin import TwinWorld
 from drivecl.world.episode import Episode
@@ -19,6 +21,7 @@ _REACTION_S = 0.2
 _NOISE_DEG, _NOISE_MEMORY_S = 0.3, 1.0
 _PAUSE_S = 10.0  # in the log, between two roads
 _JPEG_QUALITY = 85
+_MOST_TRIES = 20
 
 
 class _ScriptedPerson(Controller):
@@ -29,11 +32,18 @@ class _ScriptedPerson(Controller):
         self.rows: list[tuple[str, float, float]] = []
         self._time_s = self._noise = 0.0
 
-    def drive(self, drive: Drive) -> None:
-        late_frames = round(_REACTION_S * self._world.hz)
-        self._intentions = deque([drive.expert_steering()] * late_frames)
+    def drive(self, drive: Drive) -> bool:
+        """Whether it went without an event. Otherwise nothing of it is kept."""
+        first_row, late_frames = len(self.rows), round(_REACTION_S * self._world.hz)
+        self._intentions, self._had_event = deque([drive.expert_steering()] * late_frames), False
         self._time_s += _PAUSE_S
         roll_out([drive], self)
+        if self._had_event:
+            del self.rows[first_row:]
+        return not self._had_event
+
+    def after_step(self, drive: Drive, event: Event | None) -> None:
+        self._had_event |= event is not None
 
     def steer(self, drives: Sequence[Drive]) -> list[float]:
         (drive,), kept = drives, math.exp(-1 / self._world.hz / _NOISE_MEMORY_S)
@@ -57,10 +67,16 @@ def write_recording(
 ) -> None:
     """Write JPEG files, and a table of their steering and times. Nothing else of the world is in them."""
     person = _ScriptedPerson(world, folder, np.random.default_rng(seed))
-    for episode in episodes:
+
+    def started(episode: Episode) -> Drive:
         drive = world.start(0, episode)
         if hazards_only:
             drive.keep_to_hazard()
-        person.drive(drive)
+        return drive
+
+    for episode in episodes:
+        # One merge in ten touches a cone. A person would delete it, and drive it again.
+        if not any(person.drive(started(episode)) for _ in range(_MOST_TRIES)):
+            raise DriveclError(f"The scripted driver cannot drive {episode} without an event.")
     with (folder / "log.csv").open("w", newline="") as log:
         csv.writer(log).writerows([("image", "steering", "time_s"), *person.rows])

@@ -46,7 +46,7 @@ class TwinStore:
     def correction(self) -> str:
         """As `capture` makes one: a merge at roadworks, and a pass in the open lane."""
         plans = plan_drives(Scenario("construction"), len(LANES), ["day"], LANES, "recording", self.seed)
-        return self._imported("roadworks", plans, correction=True)
+        return self._imported("correction", plans, correction=True)
 
     def trained(self, share: float = 1.0, recovery: bool = True) -> str:
         """With a share of the usual updates."""
