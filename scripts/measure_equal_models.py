@@ -22,8 +22,9 @@ if __name__ == "__main__":
     with threads() as executor:
         for old, new in permutations(options.models, 2):
             if options.on:
-                verdict, drives = score_on(workspace, [old, new], options.on, executor).verdict, 0
-                assert verdict
+                scored = score_on(workspace, [old, new], options.on, executor)
+                assert scored.verdict
+                verdict, drives = scored.verdict, len(scored.outcomes(1))
             else:
                 comparison = compare(workspace, old, new, CompareConfig(), executor)
                 verdict, drives = comparison.verdict, len(comparison.new.outcomes)
