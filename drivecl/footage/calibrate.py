@@ -127,6 +127,8 @@ def _camera_and_motion(timeline: Timeline, bursts: Indices) -> Adjusted:
         tracks.found.sum(axis=-1).mean() >= _LEAST_CORNERS,
         "Too little can be followed from one picture to the next. They may be dark, blurred or out of order.",
     )
+    moving = ~tracks.still[:, None, None]
+    _require(moving.mean() > 0.5, "The car stands still in most of it.")
     camera = first_guess(tracks, *timeline.size_px)
     camera, motion, *_ = adjust(tracks, camera, rough_motion(tracks, camera), _ROUGH_NOISES_PX)
     camera = replace(camera, body_row=fixed.body_row(camera), circle_px=fixed.circle_px())
@@ -136,15 +138,15 @@ def _camera_and_motion(timeline: Timeline, bursts: Indices) -> Adjusted:
     tracks = track_again(greys, allowed, camera, motion)
     adjusted = adjust(tracks, camera, motion, _FINE_NOISES_PX, with_ground=True)
     _require(
+        _horizon_drift_px(tracks, adjusted) <= _MOST_HORIZON_DRIFT * camera.height_px,
+        "Its horizon changes along the way, as when a camera is moved. Import the parts one at a time.",
+    )
+    _require(
         _shows_ground(adjusted),
         "Its pictures show no flat ground passing by. The car may hardly move, the floor may be bare or "
         "shiny, or the camera may be upside down.",
     )
-    _require(
-        _horizon_drift_px(tracks, adjusted) <= _MOST_HORIZON_DRIFT * camera.height_px,
-        "Its horizon changes along the way, as when a camera is moved. Import the parts one at a time.",
-    )
-    return adjusted
+    return adjusted._replace(motion=adjusted.motion._replace(ahead=adjusted.motion.ahead * moving))
 
 
 def _horizon_drift_px(tracks: Tracks, whole: Adjusted) -> float:

@@ -31,7 +31,6 @@ def speeds_along(timeline: Timeline, calibration: Calibration, frames: Indices) 
     # A bare road shows no speed. There the neighbouring bursts decide, or else the usual speed.
     misfits = gaussian_filter1d(ground_misfits(greys, allowed, camera, motion), _SMOOTHING_BURSTS, axis=0)
     misfits += _UNUSUAL_COST * np.abs(np.log(DISTANCES / (calibration.speed_per_s * pair_s)))
-    speeds: Floats = np.interp(
-        timeline.clock_s[frames], times_s.mean(axis=1), best_distances(misfits) / pair_s
-    )
+    measured = np.where(tracks.still, 0, best_distances(misfits) / pair_s)
+    speeds: Floats = np.interp(timeline.clock_s[frames], times_s.mean(axis=1), measured)
     return speeds

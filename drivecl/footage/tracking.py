@@ -19,6 +19,7 @@ _ROUND_TRIP_PX = 1.0
 _STRONG_CONTRAST = 60.0  # squared grey levels per pixel; no corner is trusted more than one this sharp
 _LEAST_VARIANCE = 0.3
 _LONGEST_COVARIANCE = 25.0  # as its squared trace over its determinant
+_STILL_PX, _STILL_SHARE = 0.5, 0.1
 _GRID_PX = 4
 
 
@@ -38,6 +39,13 @@ class Tracks(NamedTuple):
         xx, xy, yy = self.covariance
         sharp: Mask = self.found & ((xx + yy) ** 2 < _LONGEST_COVARIANCE * (xx * yy - xy * xy))
         return sharp
+
+    @property
+    def still(self) -> Mask:
+        """The bursts in which hardly a corner moves. A bare road alone cannot show that the car stands."""
+        moved = self.sharp & (np.abs(self.after - self.before).max(axis=0) > _STILL_PX)
+        still: Mask = moved.sum(axis=(1, 2)) < _STILL_SHARE * self.sharp.sum(axis=(1, 2))
+        return still
 
     def variance_along(self, direction: Floats) -> Floats:
         (xx, xy, yy), (x, y) = self.covariance, direction

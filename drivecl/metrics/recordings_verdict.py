@@ -107,9 +107,9 @@ def _too_few_blocks(name: str, recording: Recording) -> Iterator[str]:
 
 
 def _unsettled_by_driving(name: str, recording: Recording) -> Iterator[str]:
-    """A few drives can miss a fault. So a clear rise in the error counts, unless they got much better."""
-    old, new = _disengagements(recording.drives)
-    if not (old >= 2 and 2 * new <= old):
+    """A few drives can miss a fault. So a clear rise in the error counts, unless they are clearly better."""
+    old, new = _disengagements([pair for pair in recording.drives if not any(pair.seen)])
+    if p_more_broke(old, new) > ERROR_RATE:
         rises = weighed(list(_error_evidence(name, recording)), ERROR_RATE, _SHARES)[0].regressions
         yield from (f"{rise}, on too few unseen drives to overrule that" for rise in rises)
 

@@ -58,7 +58,7 @@ def _failed(name: str, scores: SessionScores) -> str:
     *old, new = map(score, scores.outcomes)
     notes = [f"the old model fails {one.failed_drives}" for one in old]
     if new.seen_drives:
-        notes.append(f"it trained on {'all' if new.seen_drives == new.drives else new.seen_drives} of them")
+        notes.append(f"{'all' if new.seen_drives == new.drives else new.seen_drives} seen in training")
     return f"fails {new.failed_drives} of {new.drives} drives on {name}" + f" ({'; '.join(notes)})" * bool(
         notes
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from drivecl.arrays import Pixels
 from drivecl.driving.footage import Failure, WeakCorner
-from drivecl.metrics.scores import score
+from drivecl.metrics.scores import Score, score
 from drivecl.report import recording_charts
 from drivecl.report.clips import webm
 from drivecl.report.footage_clips import footage_clip
@@ -47,10 +47,7 @@ def recordings_report(
         failing=any(own[-1].d == "H" for own in driven.values()),
         problems=list(why_nothing_drove(result)),
         margin=MARGIN,
-        driven=[
-            (name, True, [score_cells(one) | {"seen": one.seen_drives} for one in own])
-            for name, own in driven.items()
-        ],
+        driven=[(_titled(name, own), True, list(map(score_cells, own))) for name, own in driven.items()],
         corners=[
             (
                 one.session,
@@ -74,6 +71,11 @@ def recordings_report(
             for name, scores in result.sessions.items()
         ],
     )
+
+
+def _titled(session: str, scores: list[Score]) -> str:
+    seen = max(one.seen_drives for one in scores)
+    return f"{session} ({seen} seen)" if seen else session
 
 
 def _corners(result: OnRecordings) -> list[_Corner]:

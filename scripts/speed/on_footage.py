@@ -5,9 +5,8 @@ import shutil
 import time
 from pathlib import Path
 
-from timing import drivecl
-
 from drivecl import Workspace
+from timing import drivecl
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

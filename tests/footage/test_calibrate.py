@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from drivecl.footage.calibrate import calibrated
 from drivecl.footage.response import fit_response, lock_of, wheels
@@ -75,7 +76,6 @@ def test_a_camera_slower_than_its_log_gives_the_same_car(twin_files, calibrate, 
         ({"picture": lambda pixels, number: 0 * pixels}, {}, "Too few of its pictures differ"),
         ({"picture": lambda pixels, number: pixels[::-1, ::-1]}, {}, "no flat ground"),
         ({"picture": lambda pixels, number: pixels[::4, ::4]}, {}, "under 48 pixels"),
-        ({"picture": lambda pixels, number: pixels[12 * (number > 225) :][:108]}, {}, "horizon changes"),
         ({}, {"only": "0-100"}, "under 10 s"),
         ({}, {"hz": 2}, "2 frames a second"),
     ],
@@ -89,7 +89,6 @@ def test_a_camera_slower_than_its_log_gives_the_same_car(twin_files, calibrate, 
         "black",
         "upside down",
         "tiny",
-        "camera moved",
         "short",
         "slow",
     ],
@@ -149,3 +148,17 @@ def test_three_tubs_of_one_physical_car_agree(recordings, calibrate):
     found = [calibrate(recordings / "donkey_two_tracks" / tub, tub).calibration for tub in tubs]
     assert np.ptp([one.camera.horizon_row for one in found]) < 4
     assert all(0.15 <= one.delay_s <= 0.25 and one.lock == 1 for one in found)
+
+
+@pytest.mark.slow
+def test_a_camera_that_was_tipped_halfway_is_refused(recordings, imported, calibrate, tmp_path):
+    tub, rows = (
+        imported(recordings / "donkey_two_tracks/track_2_second_drive", "tub"),
+        ["image,steering,time_s"],
+    )
+    (folder := tmp_path / "tipped").mkdir()
+    for number, (frame, row) in enumerate(zip(tub.images(range(1000)), tub.index, strict=False)):
+        Image.fromarray(frame[16 * (number > 500) :][:104]).save(folder / f"{number}.jpg", quality=95)
+        rows.append(f"{number}.jpg,{row['label']},{row['time_s']}")
+    (folder / "log.csv").write_text("\n".join(rows))
+    assert "horizon changes" in calibrate(folder).problem

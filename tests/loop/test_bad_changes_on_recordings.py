@@ -51,7 +51,8 @@ def test_a_tub_with_negated_steering_is_named_before_retraining_and_fails_after(
     assert cli("retrain", "base", "kept", "sound", "train.updates=1")["warnings"] == []
     (warning,) = cli("retrain", "base", "wrong", "negated", "train.updates=250")["warnings"]
     assert warning.startswith("negated contradicts the memory of base")
-    compared = cli("compare", "base", "wrong", "--on", "laps", "negated", status=1)
+    compared = cli("compare", "base", "wrong", "--on", "laps", "negated", status=(1, 4))
+    assert compared["after"]["sessions"]["laps"]["footage"]["failed_drives"] > 4
     before, after = (compared[side]["sessions"]["negated"] for side in ("before", "after"))
     assert (after["rmse"] < before["rmse"], after["measure"], compared["improvements"]) == (
         True,

@@ -58,7 +58,7 @@ def test_remembered_corrections_are_copied_again_at_the_next_retraining(tiny_loo
     calls = []
     monkeypatch.setattr(retrain_workflow, "fit", lambda *arguments: calls.append(arguments))
     cli("retrain", "fixed", "again", "second", *QUICK, "memory.budget=64")
-    ((_, frames, *_, replay),) = calls
+    ((_, frames, *_, replay, _calibrations),) = calls
     names = {tiny_loop.session(name).info.uid: name for name in ("normal", "correction", "second")}
     counts, chances = Counter(), Counter()
     for origin, weather, chance in zip(frames.origins, frames.weathers, replay.chances, strict=True):
