@@ -51,7 +51,8 @@ def in_view(camera: CameraFit, pixels: Floats, margin_px: float = 0.0) -> Mask:
     """The pixels that show neither the car's own body nor a fisheye's black corners."""
     from_middle_px = np.hypot(pixels[0] - camera.width_px / 2, pixels[1] - camera.height_px / 2)
     clear: Mask = from_middle_px <= (camera.circle_px or math.inf) - margin_px
-    return clear & (pixels[1] <= (camera.body_row or math.inf) - margin_px)
+    clear &= pixels[1] <= (camera.body_row or math.inf) - margin_px
+    return clear
 
 
 def pixel_grid(columns: Floats | Indices, rows: Floats | Indices) -> Floats:

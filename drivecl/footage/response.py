@@ -12,6 +12,7 @@ DELAYS_S = np.arange(-0.4, 1.01, 0.025)  # those tried
 _LONGEST_LAG_S = 0.08  # the wheels take about this long to swing; the rest of a delay is dead time
 _LAG_QUANTILES = -np.log(1 - (np.arange(8) + 0.5) / 8)
 _LOCKED_SHARE = 0.005
+_KEPT_SHARE = 0.99
 _RELATED_PAIRS = 60  # pairs further apart in the list are taken as independent
 
 
@@ -48,7 +49,9 @@ def fit_response(
             gain, bias = np.linalg.lstsq(causes * weights[:, None], turns_rad * weights)[0].tolist()
             errors_rad = np.abs(turns_rad - causes @ (gain, bias))
             weights = 1 / np.sqrt(1 + (errors_rad / (3 * np.median(errors_rad) + 1e-9)) ** 2)
-        fit, certainty = _correlation(causes[:, 0], turns_rad, distances)
+        # One jump in the pictures would outweigh every true turn.
+        kept = errors_rad <= np.quantile(errors_rad, _KEPT_SHARE)
+        fit, certainty = _correlation(causes[kept, 0], turns_rad[kept], distances[kept])
         fits.append(
             (
                 errors_rad.mean(),
