@@ -64,6 +64,7 @@ def test_a_camera_slower_than_its_log_gives_the_same_car(twin_files, calibrate, 
     assert sideways[0] == pytest.approx(sideways[1], rel=0.3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "settings", "said"),
     [

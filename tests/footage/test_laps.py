@@ -7,6 +7,8 @@ from drivecl.footage.timeline import Timeline
 from drivecl.footage.views import Viewer
 from twin_files import altered
 
+pytestmark = pytest.mark.slow
+
 TWO_LAPS = (0, 1, 2, 0, 1, 2)
 
 
@@ -21,7 +23,6 @@ def test_roads_that_are_driven_once_have_no_laps(twin_footage):
     assert len(twin_footage().laps.offsets()) == 0
 
 
-@pytest.mark.slow
 def test_a_lap_that_runs_beside_the_first_is_measured_there(twin_files, imported, workspace, tmp_path):
     source = twin_files("fisheye", TWO_LAPS)
     plain = imported(source)

@@ -50,6 +50,7 @@ def test_no_label_lies_past_the_lock():
     assert Recovery(replace(TRUE, lock=1), RIG).label(0.99, -2, -0.3) == 1
 
 
+@pytest.mark.slow
 def test_a_model_takes_its_crop_from_the_calibration_unless_one_was_given(cli, twin_files):
     for name, settings in (("found", []), ("given", ["crop.top_px=7"])):
         cli("import", twin_files("fisheye"), name, *settings)
@@ -60,6 +61,7 @@ def test_a_model_takes_its_crop_from_the_calibration_unless_one_was_given(cli, t
     assert "cannot be used" in cli("evaluate", "found-model", "--on", "given", status=2)["error"]
 
 
+@pytest.mark.slow
 def test_the_memory_and_a_short_correction_get_recovery_views_when_the_laps_are_gone(
     cli, workspace, twin_files, monkeypatch
 ):

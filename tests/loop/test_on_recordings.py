@@ -14,6 +14,8 @@ from drivecl.report.pictures import FAILURE_COLOUR
 from drivecl.report.recording_charts import open_loop_chart
 from drivecl.report.recordings import where
 
+pytestmark = pytest.mark.slow
+
 FOOTAGE_KEYS = {"drives", "failed_drives", "disengagements", "autonomy", "p_sm", "seen_drives"}
 
 
@@ -79,7 +81,6 @@ def test_failures_at_one_place_on_two_laps_are_one_corner_named_by_their_records
     assert tuple(old[100]) != tuple(new[100]) == ImageColor.getrgb(FAILURE_COLOUR)
 
 
-@pytest.mark.slow
 def test_the_report_has_a_clip_and_the_records_of_each_weak_corner(untrained, cli):
     cli("train", "other", "laps", "train.updates=2", "seed=1")
     compared = cli("compare", "base", "other", "--on", "laps", "clips=2", status=(0, 1, 4), report=True)

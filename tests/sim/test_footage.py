@@ -12,6 +12,8 @@ from drivecl.sim.footage import MARGIN, Footage
 from drivecl.world.vehicle import Car, Pose
 from twin_files import altered
 
+pytestmark = pytest.mark.slow
+
 
 def first_drive(footage):
     return footage.start(0, footage.episodes()[0])
@@ -71,7 +73,6 @@ def test_no_steering_turns_the_wheels_past_their_lock(twin_footage):
     assert offsets[0] == offsets[1] > 0
 
 
-@pytest.mark.slow
 def test_a_wandering_drivers_own_laps_lie_in_the_corridor(recordings, imported, workspace):
     session = imported(recordings / "donkey_two_tracks/track_2")
     footage = footage_of(session, calibrated(session, workspace.cache).calibration, workspace.cache, INLINE)
