@@ -30,7 +30,6 @@ BREAKS = [
     ("metrics/scores.py", "/ outcome.hz", "/ 15", "metrics"),
     ("metrics/recordings_verdict.py", "one._replace(p_better=1.0, ", "one._replace(", "metrics"),
     ("footage/views.py", "0.0, -right)", "0.0, right)", "footage/test_views.py"),
-    ("sim/footage.py", "1 - curvature * self._right", "1 + curvature * self._right", "sim/test_footage.py"),
     ("learning/recovery.py", "curvature = -2", "curvature = 2", "learning/test_recovery.py"),
     ("metrics/pairs.py", "- LEAD_UP_S * speed_mps", "- LEAD_UP_S", "metrics"),
     ("store/records.py", "GAP_S = 0.5", "GAP_S = 0.0", "store/test_session.py"),

@@ -233,7 +233,9 @@ class Session:
         # Not Path.as_uri, whose form for a Windows network drive SQLite refuses.
         uri = f"file:{quote(os.fsencode(self.path), safe='')}?mode=rw"
         try:
-            with closing(sqlite3.connect(uri, timeout=BUSY_TIMEOUT_S, uri=True)) as database:
+            # After an error in a job, a reading that it left open is closed by another thread.
+            connection = sqlite3.connect(uri, timeout=BUSY_TIMEOUT_S, uri=True, check_same_thread=False)
+            with closing(connection) as database:
                 yield database
         # The errors that are not SQLite's come from a missing row, or a value of the wrong type.
         except (sqlite3.DatabaseError, ValidationError, TypeError, UnicodeError, struct.error) as error:

@@ -97,8 +97,8 @@ def test_a_truncated_checkpoint_or_other_frames_under_the_same_name_start_afresh
 ):
     words, updates.stop_at = TRAININGS["imported"].split(), 2
     cli(*words, status=130)
-    (path,) = stored.root.glob("cache/*")
-    path.write_bytes(path.read_bytes()[:-1])
+    for path in stored.root.glob("cache/*"):
+        path.write_bytes(path.read_bytes()[:-1])
     cli(*words, status=130)
     cli("remove", "tub", "--yes")
     cli("import", make_tub(), "tub")
