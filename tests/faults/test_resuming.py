@@ -6,6 +6,7 @@ import subprocess
 import sys
 from itertools import count
 
+import numpy as np
 import pytest
 
 from drivecl.learning import checkpoint
@@ -66,7 +67,10 @@ def test_a_training_goes_on_from_its_checkpoint_to_the_very_same_weights(stored,
     cli(*words)
     assert updates == all_updates
     assert taken_out(stored) == unbroken != []
-    assert not list(stored.root.glob("cache/*"))
+    # No checkpoint is left, only an import's calibration.
+    assert [np.load(path).files for path in stored.root.glob("cache/*")] == [["json"]] * (
+        " tub " in TRAININGS[training]
+    )
 
 
 @pytest.mark.parametrize(
