@@ -42,7 +42,9 @@ def measure(workspace: Store, seed: int, methods: list[str]) -> dict[str, float]
 
     config = TrainConfig(seed, memory=MemorySettings("all"))
     base = train(workspace, f"before-{seed}", ["first"], config)
-    features = Features(load_network(base), FrameSet([workspace.session("first")], base.info.rig))
+    features = Features(
+        network := load_network(base), FrameSet([workspace.session("first")], network.framing)
+    )
     rmses: dict[str, float] = {}
     for method in methods:
         parent, name = f"{method}-start-{seed}", f"{method}-{seed}"

@@ -1,6 +1,6 @@
 """Each page's commands, in its order and at a small size, in the folder that the demo leaves.
 
-The drivers, Unity and the Udacity simulator are stand-ins. `test_docs.py` follows the Donkeycar page.
+The drivers, Unity and the Udacity simulator are stand-ins. The Donkeycar page has a test of its own.
 """
 
 import re

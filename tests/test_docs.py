@@ -1,14 +1,11 @@
 import json
-import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from drivecl.policies.kinds import load_network
 from drivecl.store.scenario_file import read_scenario_file
 
 
@@ -35,40 +32,6 @@ def test_the_scenario_file_example_reads(tmp_path):
     path = tmp_path / "example.yaml"
     path.write_text(examples("scenarios.md", "yaml")[0], encoding="utf-8")
     assert read_scenario_file(path).scenario.ranges["taper_m"] == [30, 34]
-
-
-@pytest.mark.slow
-def test_the_donkeycar_walk_through_runs_up_to_the_real_vehicle_loop(
-    cli, workspace, recordings, tmp_path, monkeypatch
-):
-    python = os.environ.get("DRIVECL_DONKEY_PYTHON") or pytest.skip(
-        "DRIVECL_DONKEY_PYTHON names no Python with donkeycar"
-    )
-    monkeypatch.chdir(tmp_path)
-    for tub, source in (("data", "track_2"), ("corner", "track_2_second_drive")):
-        shutil.copytree(recordings / "donkey_two_tracks" / source, f"mycar/{tub}")
-    results = {}
-    for line in "".join(examples("donkeycar.md", "sh")).splitlines():
-        _, command, *arguments = line.split()
-        results[command] = cli(command, *arguments, *["train.updates=300"] * command.endswith("train"))
-    before, after = (results["compare"][side]["sessions"]["corner"] for side in ("before", "after"))
-    assert after["rmse"] < before["rmse"]
-
-    Path("models").mkdir()
-    shutil.copy("base.onnx", "models")
-    shutil.copy(results["export"]["donkeycar_part"], ".")
-    shutil.copy(Path(__file__).parent / "stand_in/donkey_vehicle.py", ".")
-    frames = workspace.session("laps").images(range(0, 280, 14))
-    np.save("frames.npy", frames)
-    subprocess.run(
-        [python, "donkey_vehicle.py", "frames.npy", "driven", examples("donkeycar.md")[0]], check=True
-    )
-    records = list(map(json.loads, Path("driven/catalog_0.catalog").read_text().splitlines()))
-    expected = load_network(workspace.model("base")).predict(frames[:10]).clip(-1, 1)
-    assert [record["steering"] for record in records] == pytest.approx([*expected, *[0.25] * 10], abs=1e-4)
-    assert [record["throttle"] for record in records] == [0.2] * 10 + [0.5] * 10
-    driven = cli("import", "driven", "driven")
-    assert (driven["frames"], len(driven["takeovers"])) == (10, 1)
 
 
 @pytest.mark.slow

@@ -13,7 +13,15 @@ from drivecl.api.scores import ARROW, score_tables, with_max_failed, with_verdic
 from drivecl.driving.footage import WeakCorner
 from drivecl.errors import InputError
 from drivecl.metrics.scores import Outcome, rms, score
-from drivecl.report.recordings import how_often, lead_up, recordings_headline, where, why_nothing_drove
+from drivecl.report.recordings import (
+    THROTTLE_TITLES,
+    how_often,
+    lead_up,
+    recordings_headline,
+    throttle_rows,
+    where,
+    why_nothing_drove,
+)
 from drivecl.report.subjects import OnRecordings, SessionScores
 from drivecl.sim.footage import Footage
 
@@ -23,7 +31,7 @@ _MOST_CORNERS, _MOST_SPANS = 5, 4  # in the terminal
 
 def recordings_result(result: OnRecordings, max_failed: float | None = None) -> Result:
     headline, sides = recordings_headline(result), [_side(result, one) for one in range(len(result.models))]
-    shown = [*_error_table(result), *_drive_tables(result)]
+    shown = [*_error_table(result), *_throttle_table(result), *_drive_tables(result)]
     shown += [Text(sentence, "yellow") for sentence in why_nothing_drove(result)]
     if result.verdict:
         both = {"open_loop": True, "before": sides[0], "after": sides[1]}
@@ -56,6 +64,7 @@ def _session(scores: SessionScores, model: int) -> dict[str, Any]:
         "rmse": errors.rmse,
         "straight_rmse": errors.straight_rmse,
         "measure": errors.measure,
+        "throttle": errors.throttle.figures() if errors.throttle else None,
         "bins": [error._asdict() for error in errors.bins],
         "footage": _footage(scores.outcomes[model]) if footage else None,
         "corridor": footage.corridor if footage else None,
@@ -102,6 +111,12 @@ def _error_table(result: OnRecordings) -> list[RenderableType]:
             shown.add_row(f"  {low:+.3f} to {high:+.3f}", "", f"{frames:,}", rmses, f"{straight:.4f}")
     unit = result.models[0].info.rig.steering_unit
     return [Text(f"Steering error of {ARROW.join(result.names)} on the recorded frames, in {unit}:"), shown]
+
+
+def _throttle_table(result: OnRecordings) -> list[RenderableType]:
+    if not (rows := throttle_rows(result)):
+        return []
+    return [Text("\nThrottle, which does not change the speed on footage:"), table(THROTTLE_TITLES, rows)]
 
 
 def _drive_tables(result: OnRecordings) -> Iterator[RenderableType]:

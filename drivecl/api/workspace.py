@@ -6,19 +6,20 @@ from concurrent.futures import Executor
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 from rich.text import Text
 
-from drivecl.api import deploying, items, research, scores, scoring
+from drivecl.api import deploying, importing, items, research, scores, scoring
 from drivecl.api.call import Call, Run, combined
 from drivecl.api.config import Config
 from drivecl.api.failures import explained
 from drivecl.api.results import Result
-from drivecl.deploy.settings import PilotConfig
+from drivecl.deploy.settings import ExportConfig, PilotConfig
 from drivecl.errors import InputError, require_choice, require_extra
 from drivecl.loop import settings as loop
+from drivecl.policies.imported.suffixes import MODEL_SUFFIXES, is_model_file
 from drivecl.report.subjects import Reproduction
 from drivecl.research.catalogue import STUDIES
 from drivecl.runtime.jobs import INLINE, run_all
@@ -27,10 +28,14 @@ from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.model import Model
 from drivecl.store.workspace import DEFAULT_ROOT, Store
 
+if TYPE_CHECKING:
+    from torch import nn
+
 SCHEMAS: dict[str, type] = {
     "demo": loop.DemoConfig,
     "record": loop.RecordConfig,
     "import": ImportConfig,
+    "import_model": loop.ModelImportConfig,
     "train": loop.TrainConfig,
     "evaluate": loop.EvaluateConfig,
     "capture": loop.CaptureConfig,
@@ -38,6 +43,7 @@ SCHEMAS: dict[str, type] = {
     "retrain": loop.RetrainConfig,
     "compare": loop.CompareConfig,
     "hunt": loop.HuntConfig,
+    "export": ExportConfig,
     "pilot": PilotConfig,
     **{name: schema for name, (schema, _) in STUDIES.items()},
 }
@@ -82,13 +88,25 @@ class Workspace:
         return items.session_result(record(call.store, session, config))
 
     @explained()
-    def import_(self, path: _Path, session: str, *overrides: str, **settings: Any) -> Result:
-        """Make a session of tubs, or of tables beside images or video: a folder, a file or an archive."""
+    def import_(
+        self, path: "_Path | nn.Module", name: str, *overrides: str, like: _Names = (), **settings: Any
+    ) -> Result:
+        """Make a session of tubs, or of tables beside images or video: a folder, a file or an archive.
+
+        Or, with --like, bring a model: an .onnx, .tflite, .keras or .h5 file, or in Python a torch module.
+        """
+        source = expanded(Path(path)) if isinstance(path, str | os.PathLike) else path
+        if not isinstance(source, Path) or is_model_file(source):
+            return importing.import_model(
+                Call(self.root, "import_model", overrides, settings), source, name, _listed(like)
+            )
+        if like:
+            raise InputError(f"--like is for a model, and {path} is no {', '.join(MODEL_SUFFIXES)} file.")
         call = Call(self.root, "import", overrides, settings)
         config = call.config(ImportConfig)
         from drivecl.store.importing.importer import import_recording
 
-        return items.session_result(import_recording(call.store, expanded(Path(path)), session, config))
+        return items.session_result(import_recording(call.store, source, name, config))
 
     @explained()
     def train(self, model: str, *sessions: str, **settings: Any) -> Result:
@@ -171,12 +189,13 @@ class Workspace:
         return combined(runs, found)
 
     @explained()
-    def export(self, model: str, path: _Path) -> Result:
-        """Write a model as ONNX that takes the raw camera frame."""
-        require_extra("export", "onnx", "onnxruntime")
+    def export(self, model: str, path: _Path, *overrides: str, **settings: Any) -> Result:
+        """Write a model as .onnx or .tflite that takes the camera's frame, or in the format it came in."""
+        call = Call(self.root, "export", overrides, settings)
+        config = call.config(ExportConfig)
         from drivecl.deploy.export import export
 
-        return deploying.export_result(export(Store(self.root), model, expanded(Path(path))))
+        return deploying.export_result(export(call.store, model, expanded(Path(path)), config))
 
     @explained()
     def pilot(self, model: str, *overrides: str, **settings: Any) -> Result:

@@ -42,6 +42,10 @@ _On = Annotated[
 _Like = Annotated[
     list[str], typer.Option(metavar="SESSION...", help="Sessions in the weathers to copy into.")
 ]
+_LikeModel = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SESSION...", help="For a model: sessions that it was trained on, or like them."),
+]
 _Watch = Annotated[bool, typer.Option("--watch", help="Show the drives in a window.")]
 _Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 _Config = Annotated[Path | None, typer.Option(help="A YAML file of settings, or a folder with COMMAND.yaml.")]
@@ -74,6 +78,9 @@ def _command(function: Callable[..., Result]) -> None:
     run.__annotations__ = {one.name: one.annotation for one in (*own, *shared.values())}
     if name == "study":
         epilog = "\n\n".join(settings_help(SCHEMAS[study], study, jobs=True) for study in STUDIES)
+    elif name == "import":
+        kinds = {"a recording": SCHEMAS[name], "a model": SCHEMAS["import_model"]}
+        epilog = "\n\n".join(settings_help(schema, kind) for kind, schema in kinds.items())
     else:
         epilog = settings_help(SCHEMAS[name], jobs=name in _WITH_JOBS) if name in SCHEMAS else ""
     method = getattr(Workspace, name, None) or getattr(Workspace, function.__name__)
@@ -94,9 +101,14 @@ def record(
 
 @_command
 def import_(
-    workspace: Workspace, path: Path, session: str, overrides: _Overrides = None, config: _Config = None
+    workspace: Workspace,
+    path: Path,
+    name: str,
+    overrides: _Overrides = None,
+    like: _LikeModel = None,
+    config: _Config = None,
 ) -> Result:
-    return workspace.import_(path, session, *overrides or (), config=config)
+    return workspace.import_(path, name, *overrides or (), like=like or (), config=config)
 
 
 @_command
@@ -165,8 +177,10 @@ def study(workspace: Workspace, name: str, overrides: _Overrides = None, config:
 
 
 @_command
-def export(workspace: Workspace, model: str, path: Path) -> Result:
-    return workspace.export(model, path)
+def export(
+    workspace: Workspace, model: str, path: Path, overrides: _Overrides = None, config: _Config = None
+) -> Result:
+    return workspace.export(model, path, *overrides or (), config=config)
 
 
 @_command

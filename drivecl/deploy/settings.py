@@ -1,10 +1,18 @@
-"""The settings of `pilot`."""
+"""The settings of `export` and `pilot`."""
 
 import re
 from dataclasses import dataclass
 
 from drivecl.errors import InputError, require_range
 from drivecl.runtime.paths import HOST
+
+
+@dataclass
+class ExportConfig:
+    throttle: float | None = None  # a constant, in place of the model's own
+
+    def __post_init__(self) -> None:
+        require_range("throttle", self.throttle or 0, -1, 1)
 
 
 @dataclass

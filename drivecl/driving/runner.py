@@ -85,7 +85,7 @@ def cached_outcomes(
     """Run `job` on the batches of episodes that are not cached. `where` tells its environment from others."""
     weights = hashlib.sha256(model.weights().read_bytes()).hexdigest()
     batches = {
-        result_key(weights, model.info.rig, model.info.network, where, batch): batch
+        result_key(weights, model.info.architecture, where, batch): batch
         for _, alike in groupby(episodes, lambda episode: episode.scenario)
         for batch in _batches(list(alike), drives_per_job)
     }

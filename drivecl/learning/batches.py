@@ -9,6 +9,7 @@ from drivecl.arrays import Floats, Indices, Mask
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
 from drivecl.policies.network import Network
+from drivecl.policies.policy import STEERING
 
 _FIRST_TRAINING_SHARE = 0.3  # of the replay, once there are corrections to replay too
 _SURPRISE_FLOOR = 0.25  # added to each weight, since frames that were right show where not to change
@@ -22,7 +23,7 @@ def surprises(parent: Network, frames: FrameSet, new: Mask) -> Floats:
     """
     numbers, weights = np.flatnonzero(new), np.ones(len(frames))
     for place, features in Features(parent, frames).batches(numbers):
-        steering = parent.decide(features) * parent.steering_scale
+        steering = parent.decide(features)[STEERING]
         weights[numbers[place]] = np.abs(steering.cpu().numpy() - frames.labels[numbers[place]])
     weights[new] = (weights[new] / weights[new].mean() + _SURPRISE_FLOOR) / (1 + _SURPRISE_FLOOR)
     return weights

@@ -53,6 +53,15 @@ class Lineage:
         learned: Mask = known | (np.isin(index["drive"], related) & index["train"])
         return learned
 
+    def may_have_learned(self, session: Session) -> Mask:
+        """Also the rest of each drive that an import was said to be like: its trainer held nothing out."""
+        learned = self.learned(session)
+        if not self._model.info.imported:
+            return learned
+        later, drives = {origin for step in self.steps[1:] for origin in step.origins}, session.index["drive"]
+        met = [number for number in np.unique(drives[learned]) if session.drives[number].origin not in later]
+        return learned | np.isin(drives, met)
+
     @property
     def _has_gaps(self) -> bool:
         return any(note.trained_frames is None for note in self.notes)

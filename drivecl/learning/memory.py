@@ -152,8 +152,11 @@ def write_memory(path: Path, frames: FrameSet, numbers: Indices) -> None:
     with SessionWriter(path, SessionInfo(Kind.MEMORY, first.rig, first.hz, config={})) as writer:
         for owner, session in enumerate(frames.sessions):
             drives: dict[int, int] = {}
-            positions = np.sort(frames.positions[numbers[frames.owners[numbers] == owner]])
-            for frame, encoded in session.read(positions):
+            own = np.sort(numbers[frames.owners[numbers] == owner])
+            for number, (frame, encoded) in zip(own, session.read(frames.positions[own]), strict=True):
                 if frame.drive not in drives:
                     drives[frame.drive] = writer.add_drive(session.drives[frame.drive])
+                # A teacher may have replaced the recorded controls.
+                label, throttle = float(frames.labels[number]), float(frames.throttles[number])
+                frame = frame._replace(label=label, throttle=None if np.isnan(throttle) else throttle)
                 writer.add_frame(frame._replace(drive=drives[frame.drive], source=None), encoded)

@@ -9,9 +9,8 @@ import numpy as np
 
 from drivecl.arrays import Pixels
 from drivecl.footage.views import Viewer
-from drivecl.policies.inputs import INPUT_SIZE_PX
+from drivecl.policies.inputs import Framing
 from drivecl.store.calibration import Calibration
-from drivecl.store.records import Rig
 from drivecl.world.pursuit import LOOK_AHEAD_S
 
 _MOVED_SHARE = 0.8
@@ -22,12 +21,13 @@ _LEAST_DELAYS = 3  # to the aim; a slow car that aimed nearer would weave
 
 
 class Recovery:
-    """For one calibration's frames, once they are cut to the input of a network with this rig."""
+    """For one calibration's frames, once they are fitted to a network's input."""
 
-    def __init__(self, calibration: Calibration, rig: Rig) -> None:
+    def __init__(self, calibration: Calibration, framing: Framing) -> None:
         self._calibration, turning_rad_s = calibration, calibration.usual_turn_rad_s
+        rig = framing.rig
         rows = rig.crop_top_px, rig.height_px - rig.crop_bottom_px
-        self._viewer = Viewer(calibration.camera, INPUT_SIZE_PX[::-1], rows)
+        self._viewer = Viewer(calibration.camera, framing.size_px[::-1], rows)
         aim_s = max(min(LOOK_AHEAD_S, _MOST_BEND_RAD / turning_rad_s), _LEAST_DELAYS * calibration.delay_s)
         # A model cannot see its speed, so it aims at a fixed distance.
         self._aim = aim_s * calibration.speed_per_s

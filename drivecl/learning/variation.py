@@ -1,4 +1,9 @@
-"""Vary training frames, so that a few of them stand for many. Frames are (n, 66, 200, 3)."""
+"""Vary training frames, so that a few of them stand for many.
+
+Frames are (n, height, width, 3). Lengths in pixels are for 66 x 200, and grow with a frame.
+"""
+
+from functools import cache
 
 import cv2
 import numpy as np
@@ -10,7 +15,6 @@ from drivecl.world.pursuit import LOOK_AHEAD_S, along_arc, steering_towards
 from drivecl.world.vehicle import Pose
 
 _HEIGHT_PX, _WIDTH_PX = INPUT_SIZE_PX
-_ROWS, _COLUMNS = np.indices(INPUT_SIZE_PX, np.float32)
 _HORIZON_PX = SKY_SHARE * _HEIGHT_PX
 
 _MOVED_SHARE = 0.75
@@ -25,12 +29,20 @@ _BRIGHTNESS_SPREAD, _TINT_SPREAD = 0.15, 0.1
 _SHADOW_SHARE, _FLARE_SHARE = 0.25, 0.2
 
 
+@cache
+def _grid(height_px: int, width_px: int) -> tuple[Floats, Floats]:
+    """Each row's and each column's place in a frame of 66 x 200."""
+    rows, columns = np.indices((height_px, width_px), np.float32, sparse=True)
+    return rows * (_HEIGHT_PX / height_px), columns * (_WIDTH_PX / width_px)
+
+
 def seen_from(frame: Pixels, camera: Camera, right_m: float, turn_rad: float) -> Pixels:
     """The view from a little aside. Each row of the ground lies at one depth, so it only slides."""
-    below_px = (_ROWS[:, :1] + 0.5 - _HORIZON_PX).clip(0) * camera.height_px / _HEIGHT_PX
+    rows, columns = np.indices(frame.shape[:2]).astype(np.float32)
+    below_px = ((rows[:, :1] + 0.5) / len(frame) - SKY_SHARE).clip(0) * camera.height_px
     slide_px = right_m * below_px / MOUNT_HEIGHT_M + turn_rad * camera.focal_px
-    slide_px = slide_px * _WIDTH_PX / camera.width_px
-    seen = cv2.remap(frame, _COLUMNS + slide_px, _ROWS, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    slide_px = slide_px * frame.shape[1] / camera.width_px
+    seen = cv2.remap(frame, columns + slide_px, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(seen, np.uint8)
 
 
@@ -51,37 +63,52 @@ def vary_view(
         pixels[row], labels[row] = cv2.flip(pixels[row], 1), -labels[row]
     # With only a few skylines in a correction, a model would learn to steer by their houses.
     swapped = _some(len(pixels), _SKYLINE_SHARE, rng)
-    pixels[swapped, :_SKYLINE_PX] = pixels[rng.integers(len(pixels), size=len(swapped)), :_SKYLINE_PX]
+    skyline_px = _SKYLINE_PX * pixels.shape[1] // _HEIGHT_PX
+    pixels[swapped, :skyline_px] = pixels[rng.integers(len(pixels), size=len(swapped)), :skyline_px]
     return pixels, labels
 
 
 def shake(pixels: Pixels, targets: Floats, rng: np.random.Generator) -> tuple[Pixels, Floats]:
-    """For an unknown camera: slide each frame a few pixels, and nudge its steering after the road."""
-    slides_px = np.rint(rng.normal(0, _SHAKE_SPREAD_PX, (len(pixels), 2))).astype(int)
+    """For an unknown camera: slide each frame a few pixels, and nudge its steering after the road.
+
+    `targets` are in steering scales.
+    """
+    count, height_px, width_px, _ = pixels.shape
+    growth = np.array([height_px / _HEIGHT_PX, width_px / _WIDTH_PX])
+    slides_px = np.rint(rng.normal(0, _SHAKE_SPREAD_PX * growth, (count, 2))).astype(int)
     slid = [
-        frame.take(np.arange(_HEIGHT_PX) - down_px, 0, mode="clip").take(
-            np.arange(_WIDTH_PX) - right_px, 1, mode="clip"
+        frame.take(np.arange(height_px) - down_px, 0, mode="clip").take(
+            np.arange(width_px) - right_px, 1, mode="clip"
         )
         for frame, (down_px, right_px) in zip(pixels, slides_px, strict=True)
     ]
-    return np.stack(slid), targets + _STEERING_SCALES_PER_PX * slides_px[:, 1]
+    return np.stack(slid), targets + _STEERING_SCALES_PER_PX * slides_px[:, 1] / growth[1]
 
 
 def vary_light(pixels: Pixels, rng: np.random.Generator) -> Floats:
     """Brightness and tint, and on some frames a shadow across the road or a flare: what no copy shows."""
-    count = len(pixels)
+    count, height_px, width_px, _ = pixels.shape
+    rows, columns = _grid(height_px, width_px)
     gains = np.exp(rng.normal(0, _BRIGHTNESS_SPREAD, (count, 1)) + rng.normal(0, _TINT_SPREAD, (count, 3)))
-    lit: Floats = np.multiply(pixels, np.tile(gains[:, None, None], (_WIDTH_PX, 1)), dtype=np.float32)
+    lit: Floats = pixels.astype(np.float32)
+    lit *= np.tile(gains[:, None, None].astype(np.float32), (width_px, 1))
     for row in _some(count, _SHADOW_SHARE, rng):
         top_px = rng.uniform(_HORIZON_PX + 2, _HEIGHT_PX)
-        inside_px = _ROWS - top_px - rng.normal(0, 0.08) * (_COLUMNS - _WIDTH_PX / 2)
+        inside_px = rows - top_px - rng.normal(0, 0.08) * (columns - _WIDTH_PX / 2)
         depth_px = rng.uniform(0.05, 0.6) * (top_px - _SKYLINE_PX)
-        lit[row, (inside_px > 0) & (inside_px < depth_px)] *= rng.uniform(0.35, 0.7)
+        lit[row] *= _for_each_colour(
+            np.where((inside_px > 0) & (inside_px < depth_px), rng.uniform(0.35, 0.7), 1)
+        )
     for row in _some(count, _FLARE_SHARE, rng):
-        away_px2 = (_COLUMNS - rng.uniform(40, 160)) ** 2 + rng.uniform(0.3, 1) * (_ROWS - 5) ** 2
+        away_px2 = (columns - rng.uniform(40, 160)) ** 2 + rng.uniform(0.3, 1) * (rows - 5) ** 2
         veil = rng.uniform(0.3, 1) / (1 + away_px2 / rng.uniform(15, 35) ** 2)
-        lit[row] += veil[..., None] * (250 - lit[row])
+        lit[row] += _for_each_colour(veil) * (250 - lit[row])
     return lit
+
+
+def _for_each_colour(plane: Floats) -> Floats:
+    """numpy is slow to broadcast along an axis of only three."""
+    return cv2.cvtColor(plane.astype(np.float32), cv2.COLOR_GRAY2RGB)  # type: ignore[return-value]
 
 
 def _some(count: int, share: float, rng: np.random.Generator) -> list[int]:

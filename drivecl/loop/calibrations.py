@@ -6,6 +6,7 @@ from dataclasses import replace
 from drivecl.footage.calibrate import Calibrated, calibrated
 from drivecl.runtime.progress import notice, progress_bar
 from drivecl.store.calibration import Calibration
+from drivecl.store.recipe import Recipe
 from drivecl.store.records import Rig
 from drivecl.store.session import Session
 from drivecl.store.workspace import Store
@@ -22,6 +23,7 @@ def calibrated_with_progress(workspace: Store, session: Session) -> Calibrated:
 
 def calibrations_for(
     workspace: Store,
+    recipe: Recipe,
     sessions: Sequence[Session],
     inherited: Mapping[str, Calibration],
     replayed: Sequence[Session] = (),
@@ -30,6 +32,8 @@ def calibrations_for(
 
     The sessions share a camera, so one that cannot be calibrated borrows from the longest that can.
     """
+    if recipe.moves_the_car:  # its camera is known
+        return {}
     found, problems = dict(inherited), {}
     for session in sorted(sessions, key=lambda one: one.drives[0].generated):
         origins = {drive.origin for drive in session.drives}

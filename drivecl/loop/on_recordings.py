@@ -46,7 +46,9 @@ def _scored(
     session: Session,
     executor: Executor,
 ) -> SessionScores:
-    learned = [lineage.learned(session) for lineage in lineages]
+    # What an import may have learned unknown to us, its child inherits. So between them it counts as unseen.
+    are_kin = len(models) == 2 and lineages[0].steps[0].uid == lineages[1].steps[0].uid
+    learned = [one.learned(session) if are_kin else one.may_have_learned(session) for one in lineages]
     open_loop = executor.submit(open_loop_scores, models, learned, session)
     found = calibrated_with_progress(workspace, session)
     if not found.calibration:
@@ -67,4 +69,5 @@ def _evidence(scores: SessionScores) -> Recording:
         (old.training_errors, new.training_errors) if old.training_errors and new.training_errors else None
     )
     drives = paired(*scores.outcomes)[scores.footage.name] if scores.footage else []
-    return Recording((old.errors, new.errors), training, drives)
+    throttles = (old.throttle, new.throttle) if old.throttle and new.throttle else None
+    return Recording((old.errors, new.errors), training, drives, throttles)

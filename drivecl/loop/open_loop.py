@@ -1,4 +1,4 @@
-"""Steering error on recorded frames, where no car is moved."""
+"""The error of steering and throttle on recorded frames, where no car is moved."""
 
 import math
 from collections.abc import Sequence
@@ -11,8 +11,9 @@ from drivecl.loop.inputs import never_changes
 from drivecl.metrics.evidence import OpenLoopErrors
 from drivecl.metrics.recordings_verdict import BLOCK_S
 from drivecl.metrics.scores import rms
+from drivecl.metrics.throttle import Throttle
 from drivecl.policies.kinds import load_policy
-from drivecl.policies.policy import STEERING, Policy
+from drivecl.policies.policy import STEERING, THROTTLE, Policy
 from drivecl.report.subjects import BinError, OpenLoopScore
 from drivecl.runtime.executors import stop_if_abandoned
 from drivecl.selection.partitions import bin_width, steering_bins
@@ -40,26 +41,35 @@ def open_loop_scores(
     sample, scores = session.images([positions[len(positions) // 2]])[0], []
     for model, own in zip(models, learned, strict=True):
         policy, training = load_policy(model), None
-        errors = _errors(policy, session, positions, trained_on=bool(own.any() and not unseen.any()))
+        errors, throttle = _errors(
+            policy, session, positions, trained_on=bool(own.any() and not unseen.any())
+        )
         # Held-out blocks are a tenth of a recording, and may miss the very corner that was forgotten.
         if held_out and len(models) > 1 and (rest := labelled & by_any).any():
-            training = _errors(policy, session, np.flatnonzero(_some_blocks(session, rest)), bool(own.any()))
+            training, _ = _errors(
+                policy, session, np.flatnonzero(_some_blocks(session, rest)), bool(own.any())
+            )
             training = training._replace(held_out_rmse=rms(errors.errors))
         measure = "training error" if errors.trained_on else "held-out error" if held_out else "error"
         bins = _bin_errors(labels[positions], labels[positions] + errors.errors, labels[labelled])
-        scores.append(OpenLoopScore(session, positions, errors, training, measure, sample, bins))
+        scores.append(OpenLoopScore(session, positions, errors, training, measure, sample, bins, throttle))
     return scores
 
 
-def _errors(policy: Policy, session: Session, positions: Indices, trained_on: bool) -> OpenLoopErrors:
-    steering = []
+def _errors(
+    policy: Policy, session: Session, positions: Indices, trained_on: bool
+) -> tuple[OpenLoopErrors, Throttle | None]:
+    parts = []
     for start in range(0, len(positions), _BATCH):
         stop_if_abandoned()
-        steering.append(policy.controls(session.images(positions[start : start + _BATCH]))[STEERING])
-    rows = session.index[positions]
-    return OpenLoopErrors(
-        np.concatenate(steering) - rows["label"], _blocks(rows["drive"], rows["time_s"]), trained_on
+        parts.append(policy.controls(session.images(positions[start : start + _BATCH])))
+    controls, rows = (
+        {name: np.concatenate([one[name] for one in parts]) for name in parts[0]},
+        session.index[positions],
     )
+    blocks = _blocks(rows["drive"], rows["time_s"])
+    throttle = Throttle(controls[THROTTLE], rows["throttle"], blocks) if THROTTLE in controls else None
+    return OpenLoopErrors(controls[STEERING] - rows["label"], blocks, trained_on), throttle
 
 
 def _labelled(session: Session) -> Mask:

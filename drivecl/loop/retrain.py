@@ -16,6 +16,7 @@ from drivecl.learning.frames import FrameSet
 from drivecl.learning.lineage import Lineage, trained_digests
 from drivecl.learning.memory_budget import inherited_budget, with_room
 from drivecl.learning.settings import CORRECTION_FLOOR, MEMORY_METHODS, WITHOUT_SELECTOR
+from drivecl.learning.throttle import throttle_warnings
 from drivecl.learning.training import Replay, fit
 from drivecl.learning.weather.translator import WeatherTranslator, translator_for
 from drivecl.loop.augment import copies_info, write_copies
@@ -53,7 +54,7 @@ def retrain(
     if method not in MEMORY_METHODS:
         plugins.find(plugins.selectors, "selector", method)  # before the training, not after it
     old, first = _replayed(workspace, parent, method), ancestry.steps[0]
-    first_origins, recorded = first.origins, FrameSet([*old, *sessions], network.rig)
+    first_origins, recorded = first.origins, FrameSet([*old, *sessions], network.framing)
     inherited = inherited_budget(parent.info, config.memory.budget)
     budget = inherited if method in WITHOUT_SELECTOR else with_room(inherited, recorded, first, floor)
     learned = np.concatenate([ancestry.digests, trained_digests(sessions)])
@@ -67,22 +68,23 @@ def retrain(
             )
         for warning in warnings:
             notice(warning, style="yellow")
-        calibrations = {}
-        if not parent.info.recipe.moves_the_car:
-            calibrations = calibrations_for(workspace, sessions, parent.info.calibrations, old)
+        calibrations = calibrations_for(
+            workspace, parent.info.recipe, sessions, parent.info.calibrations, old
+        )
         old_copies, new_copies = [], []
         if config.augment:
             translator = translator_for(workspace, parent, config.cyclegan)
             old_copies = _weather_copies(old, first_origins, translator, scratch / "old", config)
             new_copies = _weather_copies(sessions, (), translator, scratch / "new", config)
-        frames = FrameSet([*old, *old_copies, *sessions, *new_copies], network.rig)
+        frames = FrameSet([*old, *old_copies, *sessions, *new_copies], network.framing)
         replayed = frames.of([*old, *old_copies])
         notice(f"  {(~replayed).sum():,} new images, {replayed.sum():,} replayed")
 
         distilled = config.train.distil and not _rereads_ancestors(parent, method)
         weights = surprises(network, frames, ~replayed)
         chances = replay_chances(frames, replayed, weights, first_origins, config.train.replay_share)
-        replay = Replay(chances, replayed, deepcopy(network) if distilled else None)
+        before = deepcopy(network)
+        replay = Replay(chances, replayed, before if distilled else None)
         network.freeze_for_retraining()
         fit(
             network,
@@ -96,6 +98,7 @@ def retrain(
             calibrations,
         )
 
+        warnings += throttle_warnings(before, network, recorded, old or sessions)
         lineage = [
             *ancestry.steps,
             Training(name, config.seed, [SessionNote.of(session) for session in sessions]),
@@ -116,6 +119,7 @@ def retrain(
             kind=parent.info.network,
             recipe=parent.info.recipe,
             calibrations=calibrations,
+            imported=parent.info.imported,
         )
     checkpoint.discard()
     return workspace.model(name)

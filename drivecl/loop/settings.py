@@ -6,6 +6,7 @@ from typing import Any
 from drivecl.cockpit.settings import WINDOW_PX, HumanSettings
 from drivecl.errors import InputError, require_choice, require_options, require_range
 from drivecl.learning.settings import CycleGanSettings, MemorySettings, RetrainSettings, TrainSettings
+from drivecl.policies.imported.settings import ModelSettings
 from drivecl.policies.policy import BUILT_IN_NETWORK
 from drivecl.runtime import plugins
 from drivecl.sim.camera import MAX_SIDE_PX
@@ -115,10 +116,18 @@ class TrainConfig(Seeded):
     train: TrainSettings = field(default_factory=TrainSettings)
     memory: MemorySettings = field(default_factory=MemorySettings)
     network: str = BUILT_IN_NETWORK
+    throttle: bool = True  # learn it too, where the sessions or the teacher have one
+    teacher: str | None = None  # a model whose controls are learned, in place of the recorded ones
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_choice("network", self.network, [BUILT_IN_NETWORK, *plugins.networks])
+
+
+@dataclass
+class ModelImportConfig(Seeded):
+    model: ModelSettings = field(default_factory=ModelSettings)
+    memory: MemorySettings = field(default_factory=MemorySettings)
 
 
 @dataclass

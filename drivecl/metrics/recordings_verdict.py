@@ -15,6 +15,7 @@ from drivecl.metrics.evidence import (
 )
 from drivecl.metrics.paired_tests import p_more_broke
 from drivecl.metrics.pairs import Pair
+from drivecl.metrics.throttle import Throttle, throttle_losses
 from drivecl.metrics.verdict import ERROR_RATE, Verdict, rounded_up, weighed
 
 BLOCK_S = 2.0
@@ -31,6 +32,7 @@ class Recording(NamedTuple):
     errors: tuple[OpenLoopErrors, OpenLoopErrors]
     training_errors: tuple[OpenLoopErrors, OpenLoopErrors] | None = None  # where `errors` are held out
     drives: Sequence[Pair] = ()
+    throttles: tuple[Throttle, Throttle] | None = None  # where both models have one
 
     @property
     def only_trained_on(self) -> bool:
@@ -58,6 +60,11 @@ def recordings_verdict(recordings: Mapping[str, Recording]) -> Verdict:
         elif {name, _seen_title(name)} & {*verdict.unproven}:
             doubts += _unsettled_by_driving(name, recording)
         doubts += _more_disengagements(name, recording.drives)
+        for change, p_worse in throttle_losses(name, *recording.throttles) if recording.throttles else ():
+            if p_worse <= ERROR_RATE / len(recordings):
+                verdict = replace(verdict, regressions=[*verdict.regressions, change])
+            else:
+                doubts.append(str(change))
     if all(one.only_trained_on for one in recordings.values()):
         doubts.append("every score is training error")
     unproven_s = (

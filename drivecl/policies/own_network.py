@@ -1,19 +1,19 @@
-"""A user's own torch module, under drivecl's steering head."""
+"""A user's own torch module, under drivecl's heads."""
 
 import torch
 from torch import Tensor, nn
 
 from drivecl.errors import InputError
+from drivecl.policies.heads import HeadedNetwork
 from drivecl.policies.inputs import INPUT_SIZE_PX, MID_GREY
-from drivecl.policies.network import Network
 from drivecl.runtime.hardware import device
 from drivecl.store.records import Rig
 
 
-class OwnNetwork(Network):
+class OwnNetwork(HeadedNetwork):
     """`module` takes (n, 3, 66, 200) RGB on a scale of -1..1, and gives features of any shape for each."""
 
-    def __init__(self, module: nn.Module, rig: Rig, steering_scale: float) -> None:
+    def __init__(self, module: nn.Module, rig: Rig, steering_scale: float, with_throttle: bool) -> None:
         super().__init__(rig, steering_scale)
         self.module = module.cpu().eval()
         try:
@@ -23,7 +23,7 @@ class OwnNetwork(Network):
             raise InputError(
                 f"Your network gives no features for a batch of (2, 3, 66, 200): {error}"
             ) from error
-        self.add_head(count)
+        self.add_heads(count, with_throttle)
         self.to(device())
 
     def features(self, fitted: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
-"""PilotNet (Bojarski et al. 2016, arXiv:1604.07316): a raw RGB frame in, steering out."""
+"""PilotNet (Bojarski et al. 2016, arXiv:1604.07316): a raw RGB frame in, controls out."""
 
-from collections.abc import Mapping
 from typing import cast
 
 import numpy as np
@@ -9,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from drivecl.arrays import Floats
+from drivecl.policies.heads import HeadedNetwork
 from drivecl.policies.inputs import MID_GREY
-from drivecl.policies.network import Network
 from drivecl.policies.saliency import visual_backprop
 from drivecl.runtime.hardware import device
 from drivecl.store.records import Rig
@@ -22,17 +21,18 @@ _YUV_SPREAD = (0.25, 0.1, 0.1)
 _CONVOLUTIONS = ((3, 24, 5, 2), (24, 36, 5, 2), (36, 48, 5, 2), (48, 64, 3, 1), (64, 64, 3, 1))
 
 
-class PilotNet(Network):
+class PilotNet(HeadedNetwork):
     input_from_rgb: Tensor
     feature_columns_px = 30.0 + 8 * np.arange(18)
+    trains_in_halves = True
 
-    def __init__(self, rig: Rig, steering_scale: float = 1.0) -> None:
+    def __init__(self, rig: Rig, steering_scale: float = 1.0, with_throttle: bool = False) -> None:
         super().__init__(rig, steering_scale)
         self.convolutions = nn.Sequential(
             *(layer for shape in _CONVOLUTIONS for layer in (nn.Conv2d(*shape), nn.ReLU(inplace=True))),
             nn.Flatten(),
         )
-        self.add_head(FEATURES)
+        self.add_heads(FEATURES, with_throttle)
         self.register_buffer(
             "input_from_rgb", torch.tensor(_YUV_FROM_RGB) / torch.tensor(_YUV_SPREAD)[:, None] / 255
         )
@@ -58,9 +58,3 @@ class PilotNet(Network):
 
     def saliency(self, fitted: Tensor) -> Floats:
         return visual_backprop(self.convolutions, lambda: self.features(fitted))
-
-    def as_onnx(self, notes: Mapping[str, str]) -> bytes:
-        from drivecl.policies.onnx_graph import onnx_bytes  # onnx is an extra
-
-        layers = (*self.convolutions, *self.embedding, *self.head)
-        return onnx_bytes(self.rig, layers, self.first_weights_on_rgb(), self.steering_scale, notes)

@@ -6,7 +6,7 @@ from typing import Protocol
 from drivecl.arrays import Floats, Pixels
 from drivecl.store.records import Rig
 
-STEERING = "steering"
+STEERING, THROTTLE = "steering", "throttle"
 BUILT_IN_NETWORK = "pilotnet"
 
 
@@ -18,4 +18,4 @@ class Policy(Protocol):
         """The camera that it sees through, and the unit that it steers in."""
 
     def controls(self, frames: Pixels) -> Mapping[str, Floats]:
-        """From (n, height, width, 3) RGB frames, n finite values of `STEERING` and any other control."""
+        """From (n, height, width, 3) RGB frames, n finite values of `STEERING`, and of any `THROTTLE`."""

@@ -10,6 +10,7 @@ from drivecl.report.subjects import OnRecordings, SessionScores
 from drivecl.sim.footage import Footage
 
 LEAD_UP_S = 2.0  # a failure's cause lies a little before it
+THROTTLE_TITLES = ("session", "mean", "recorded mean", "RMSE", "always the mean")
 
 
 def recordings_headline(result: OnRecordings) -> str:
@@ -34,6 +35,22 @@ def why_nothing_drove(result: OnRecordings) -> Iterator[str]:
     for name, scores in result.sessions.items():
         if scores.problem:
             yield f"Nothing drove on {name}. {scores.problem}"
+
+
+def throttle_rows(result: OnRecordings) -> list[list[str]]:
+    """A row for each session, unless no model has a throttle."""
+
+    def cell(figures: list[dict[str, float | None]], key: str) -> str:
+        texts = ("none" if one.get(key) is None else f"{one[key]:.3f}" for one in figures)
+        return " \N{RIGHTWARDS ARROW} ".join(texts)
+
+    rows = []
+    for name, scores in result.sessions.items():
+        each = [one.throttle.figures() if one.throttle else {} for one in scores.open_loop]
+        if shared := list(filter(None, each))[:1]:
+            recorded = cell(shared, "recorded_mean"), cell(shared, "constant_rmse")
+            rows.append([name, cell(each, "mean"), recorded[0], cell(each, "rmse"), recorded[1]])
+    return rows
 
 
 def lead_up(footage: Footage, failure: Failure) -> tuple[int, int]:

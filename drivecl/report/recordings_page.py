@@ -13,7 +13,14 @@ from drivecl.report.clips import webm
 from drivecl.report.footage_clips import footage_clip
 from drivecl.report.page import render
 from drivecl.report.pictures import data_url, frame_url
-from drivecl.report.recordings import how_often, recordings_headline, where, why_nothing_drove
+from drivecl.report.recordings import (
+    THROTTLE_TITLES,
+    how_often,
+    recordings_headline,
+    throttle_rows,
+    where,
+    why_nothing_drove,
+)
 from drivecl.report.subjects import OnRecordings, Reproduction
 from drivecl.report.wording import score_cells
 from drivecl.runtime.progress import track
@@ -47,6 +54,8 @@ def recordings_report(
         failing=any(own[-1].d == "H" for own in driven.values()),
         problems=list(why_nothing_drove(result)),
         margin=MARGIN,
+        throttle_titles=THROTTLE_TITLES,
+        throttle_rows=throttle_rows(result),
         driven=[(_titled(name, own), True, list(map(score_cells, own))) for name, own in driven.items()],
         corners=[
             (

@@ -8,8 +8,8 @@ import torch
 
 from drivecl.arrays import Indices, Pixels
 from drivecl.metrics.fidelity import Fidelity
-from drivecl.policies.inputs import fit_to_input
-from drivecl.policies.kinds import load_network
+from drivecl.policies.kinds import load_policy
+from drivecl.policies.network import Network
 from drivecl.report.memory import drive_sources, memory_bins
 from drivecl.report.pictures import frame_url, highlighted
 from drivecl.runtime.hardware import device
@@ -67,10 +67,9 @@ def saliency_rows(
     """For each titled moment, the frame and then every model's saliency. Empty if a network gives none."""
     columns = []
     for model, own in zip(models, frames, strict=True):
-        if not own:
+        if not (own and isinstance(network := load_policy(model), Network)):
             return []
-        network = load_network(model)
-        fitted = fit_to_input(torch.from_numpy(np.stack(list(own.values()))).to(device()), network.rig)
+        fitted = network.framing.fit(torch.from_numpy(np.stack(list(own.values()))).to(device()))
         if (masks := network.saliency(fitted)) is None:
             return []
         inputs = fitted.round().byte().cpu().numpy()

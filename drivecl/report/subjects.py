@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from drivecl.arrays import Floats, Indices, Pixels
 from drivecl.metrics.evidence import OpenLoopErrors
 from drivecl.metrics.scores import Outcome, rms
+from drivecl.metrics.throttle import Throttle
 from drivecl.metrics.verdict import Verdict
 from drivecl.store.model import Model
 from drivecl.store.session import Session
@@ -59,6 +60,7 @@ class OpenLoopScore:
     measure: str  # "held-out error", "training error", or "error" on a whole session that the model never met
     sample: Pixels  # one of the frames
     bins: list[BinError]
+    throttle: Throttle | None = None  # where the model has one
 
     @property
     def labels(self) -> Floats:

@@ -19,8 +19,9 @@ from drivecl.store.checks import (
     sealed_json,
     sealed_tensors,
 )
+from drivecl.store.imported import Imported
 from drivecl.store.recipe import Recipe, recipe_for
-from drivecl.store.records import Rig, new_uid, now
+from drivecl.store.records import LoggedSteering, Rig, new_uid, now
 from drivecl.store.session import Session
 from drivecl.world.scenarios import Scenario, distinct
 
@@ -45,6 +46,7 @@ class SessionNote:
     roads: list[str]
     # None in format 1, whose notes also keep only one scenario of each name.
     trained_frames: int | None = None
+    logged_as: LoggedSteering = field(default_factory=LoggedSteering)
 
     @classmethod
     def of(cls, session: Session) -> Self:
@@ -63,6 +65,7 @@ class SessionNote:
             simulators=sorted({drive.simulator for drive in drives if drive.simulator}),
             roads=sorted({plan.road_id for plan in plans} | {one.episode for one in drives if one.episode}),
             trained_frames=int((session.usable & index["centre"] & index["train"]).sum()),
+            logged_as=session.info.logged_as,
         )
 
 
@@ -97,6 +100,13 @@ class ModelInfo:
     stored_recipe: Recipe | None = None  # None in formats 1 and 2
     calibrations: dict[str, Calibration] = field(default_factory=dict)  # by the origin of the frames
     stored_session_rig: Rig | None = None  # None in formats 1 and 2
+    controls: list[str] = field(default_factory=lambda: ["steering"])
+    imported: Imported | None = None  # where its lineage began with a model that was trained elsewhere
+
+    @property
+    def architecture(self) -> tuple[Rig, str, Imported | None]:
+        """All that decides its controls, besides its weights."""
+        return self.rig, self.network, self.imported
 
     @property
     def session_rig(self) -> Rig:
@@ -114,6 +124,11 @@ class ModelInfo:
     @property
     def sessions(self) -> list[SessionNote]:
         return list({note.uid: note for training in self.lineage for note in training.sessions}.values())
+
+    @property
+    def logged_as(self) -> LoggedSteering:
+        """How its car logs the steering, by the latest recording that it learned from."""
+        return next((note.logged_as for note in self.sessions[::-1] if not note.generated), LoggedSteering())
 
     @property
     def simulators(self) -> list[str]:
@@ -150,7 +165,7 @@ class Model:
         return self._checked(WEIGHTS_FILE)
 
     def steers_as(self, other: "Model") -> bool:
-        alike = (self.info.rig, self.info.network) == (other.info.rig, other.info.network)
+        alike = self.info.architecture == other.info.architecture
         return alike and self.weights().read_bytes() == other.weights().read_bytes()
 
     def learned(self) -> Indices:

@@ -1,6 +1,6 @@
 """How a lineage is trained. Its first model stores the recipe, and every retraining follows it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from drivecl.store.records import Rig
 
@@ -13,6 +13,7 @@ class Recipe:
     dropout: float = 0.0  # the share of the features that each frame loses
     first_muon_factor: float | None = None  # in place of Muon's usual rate factor, in the first training
     replays_parents_steering: bool = False  # in place of the stored labels
+    adam_rate_factor: float | None = None  # where given, AdamW alone trains, at this share of the rate
 
 
 # The simulators' labels are exact, and would only blur.
@@ -23,3 +24,8 @@ UNKNOWN_CAMERA = Recipe(steadies_labels=True, dropout=0.5, first_muon_factor=6, 
 
 def recipe_for(rig: Rig) -> Recipe:
     return KNOWN_CAMERA if rig.known_geometry else UNKNOWN_CAMERA
+
+
+def recipe_for_imported(rig: Rig) -> Recipe:
+    """Its weights were found by another optimiser and without this dropout, so they are moved gently."""
+    return replace(recipe_for(rig), dropout=0.0, adam_rate_factor=0.3)

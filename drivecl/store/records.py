@@ -93,6 +93,14 @@ class Rig:
 
 
 @dataclass(frozen=True)
+class LoggedSteering:
+    """A session's steering is about zero, with right positive. Its log held `centre + sign * steering`."""
+
+    centre: float = 0.0
+    sign: int = 1
+
+
+@dataclass(frozen=True)
 class SessionInfo:
     kind: Kind
     rig: Rig
@@ -103,6 +111,11 @@ class SessionInfo:
     uid: str = field(default_factory=new_uid)
     created: str = field(default_factory=now)
     events: dict[str, int] = field(default_factory=dict)  # undesirable ones, in a person's own driving
+
+    @property
+    def logged_as(self) -> LoggedSteering:
+        given = self.config.get("steering", {})
+        return LoggedSteering(given.get("centre") or 0.0, -1 if given.get("positive") == "left" else 1)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ _INDEX = np.dtype(
         ("held_out", "?"),
         ("digest", "i8"),
         ("applied", "f8"),
+        ("throttle", "f8"),
         ("record", "f8"),
     ]
 )
@@ -97,6 +98,7 @@ class Session:
                 split == held_out,
                 digest,
                 applied,
+                later[0] if later else None,
                 later[-1] if later else None,
             )
             for (

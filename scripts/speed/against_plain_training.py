@@ -21,6 +21,7 @@ from drivecl.learning.frames import FrameSet, trainable
 from drivecl.learning.settings import TrainSettings
 from drivecl.learning.training import fit
 from drivecl.metrics.scores import score
+from drivecl.policies.inputs import Framing
 from drivecl.policies.pilotnet import PilotNet
 from drivecl.policies.policy import STEERING
 from drivecl.runtime.allocator import keep_freed_memory
@@ -85,7 +86,7 @@ def plainly(session: Session, settings: TrainSettings) -> Pilot:
 
 def by_drivecl(session: Session, settings: TrainSettings) -> Pilot:
     keep_freed_memory()
-    frames = FrameSet([session], session.info.rig)
+    frames = FrameSet([session], Framing(session.info.rig))
     network = PilotNet(session.info.rig, float(frames.labels.std()))
     with TemporaryDirectory() as folder:
         fit(network, frames, settings, KNOWN_CAMERA, 0, "training", Checkpoint(Cache(Path(folder))))

@@ -15,6 +15,7 @@ import torch
 from drivecl.arrays import Floats, Indices
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
+from drivecl.policies.inputs import Framing
 from drivecl.policies.kinds import load_network
 from drivecl.selection import select
 from drivecl.store.workspace import Store
@@ -47,7 +48,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     workspace, rng = Store(parser.parse_args().workspace), np.random.default_rng(0)
-    frames = FrameSet([normal := workspace.session("normal")], normal.info.rig)
+    frames = FrameSet([normal := workspace.session("normal")], Framing(normal.info.rig))
     real = Features(load_network(workspace.model("base")), frames)(rng.permutation(len(frames))[:SOLVED_ROWS])
 
     with TemporaryDirectory(dir=workspace.root) as folder:

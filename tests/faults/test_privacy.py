@@ -7,7 +7,7 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("module", ["drivecl.deploy.export", "drivecl.deploy.donkey_part"])
+@pytest.mark.parametrize("module", ["drivecl.policies.imported.onnx_core", "drivecl.deploy.donkey_part"])
 def test_onnx_runtimes_telemetry_is_off_before_it_loads(module):
     code = f"""
 import os, sys

@@ -5,6 +5,7 @@ import pytest
 
 from drivecl.learning.batches import batches, replay_chances, surprises
 from drivecl.learning.frames import FrameSet
+from drivecl.policies.inputs import Framing
 from drivecl.policies.kinds import load_network
 
 
@@ -17,7 +18,7 @@ def test_batches_follow_the_chances_and_each_has_the_same_mix():
 
 def test_new_frames_are_drawn_by_how_wrongly_the_parent_steers(tiny_loop):
     model, correction = tiny_loop.model("base"), tiny_loop.session("correction")
-    frames, network = FrameSet([model.memory(), correction], model.info.rig), load_network(model)
+    frames, network = FrameSet([model.memory(), correction], Framing(model.info.rig)), load_network(model)
     new = frames.of([correction])
     errors = np.abs(network.predict(correction.images(frames.positions[new])) - frames.labels[new])
     expected = errors + errors.mean() / 4

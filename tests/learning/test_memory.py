@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
 from drivecl.learning.memory import SELECTORS, choose_memory, least_budget, origin_quotas
+from drivecl.policies.inputs import Framing
 from drivecl.policies.kinds import load_network
 from drivecl.selection import select, steering_bins, tf_idf
 
@@ -30,7 +31,7 @@ def test_the_first_training_keeps_half_and_unused_places_pass_on(budget, first, 
 @pytest.mark.parametrize("method", SELECTORS)
 def test_every_selector_fills_the_budget_from_training_frames_alone(tiny_loop, method):
     normal = tiny_loop.session("normal")
-    frames = FrameSet([normal, tiny_loop.session("correction")], normal.info.rig)
+    frames = FrameSet([normal, tiny_loop.session("correction")], Framing(normal.info.rig))
     features = Features(load_network(tiny_loop.model("base")), frames)
     kept = choose_memory(features, np.arange(len(frames)) % 3.0, [normal.info.uid], method, 41, 11, 0)
     assert (kept % 3 > 0).all()
@@ -42,7 +43,7 @@ def test_every_selector_fills_the_budget_from_training_frames_alone(tiny_loop, m
 
 def test_the_default_keeps_the_frames_that_weigh_most(tiny_loop):
     correction = tiny_loop.session("correction")
-    frames = FrameSet([correction], correction.info.rig)
+    frames = FrameSet([correction], Framing(correction.info.rig))
     features, decisive = Features(load_network(tiny_loop.model("base")), frames), np.arange(len(frames)) < 40
     even, weighted = (
         decisive[choose_memory(features, weights, [correction.info.uid], "submodular", 20, 11, 0)].sum()
@@ -59,7 +60,7 @@ def test_paper_is_tf_idf_and_square_roots_with_equal_shares(tiny_loop, monkeypat
         "drivecl.learning.features.mixed_precision", lambda: torch.autocast("cpu", enabled=False)
     )
     normal, network = tiny_loop.session("normal"), load_network(tiny_loop.model("base"))
-    frames = FrameSet([normal], normal.info.rig)
+    frames = FrameSet([normal], Framing(normal.info.rig))
     with torch.inference_mode():
         pixels = torch.from_numpy(normal.images(frames.positions)).to(network.steering_scale.device)
         scores = tf_idf(network.features(pixels).cpu().numpy())

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from drivecl.learning.recovery import Recovery
+from drivecl.policies.inputs import Framing
 from drivecl.store.calibration import Calibration, CameraFit
 from drivecl.store.records import Rig
 from drivecl.world.vehicle import FULL_LOCK_RAD, WHEELBASE_M, Car, Pose
@@ -27,7 +28,7 @@ TRUE = Calibration(
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_labels_bring_a_true_car_back_without_weaving(sign):
     recovery, car, offsets_m = (
-        Recovery(replace(TRUE, turn_per_unit=sign * TRUE.turn_per_unit), RIG),
+        Recovery(replace(TRUE, turn_per_unit=sign * TRUE.turn_per_unit), Framing(RIG)),
         Car(Pose(0, 1, 0), SPEED_MPS),
         [],
     )
@@ -40,14 +41,16 @@ def test_the_labels_bring_a_true_car_back_without_weaving(sign):
 def test_a_view_that_shows_the_road_further_left_is_labelled_further_left():
     frame, rng = np.zeros((66, 200, 3), np.uint8), np.random.default_rng(0)
     frame[:, 96:104] = 255
-    views, labels = zip(*(Recovery(TRUE, RIG).vary(frame, 0.1, rng) for _ in range(200)), strict=True)
+    views, labels = zip(
+        *(Recovery(TRUE, Framing(RIG)).vary(frame, 0.1, rng) for _ in range(200)), strict=True
+    )
     columns = [np.average(np.arange(200), weights=view[20, :, 0]) for view in views]
     assert np.corrcoef(columns, labels)[0, 1] > 0.95
     assert 0.1 < labels.count(0.1) / 200 < 0.3
 
 
 def test_no_label_lies_past_the_lock():
-    assert Recovery(replace(TRUE, lock=1), RIG).label(0.99, -2, -0.3) == 1
+    assert Recovery(replace(TRUE, lock=1), Framing(RIG)).label(0.99, -2, -0.3) == 1
 
 
 @pytest.mark.slow

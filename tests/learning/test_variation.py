@@ -6,7 +6,7 @@ import torch
 
 from drivecl.learning import variation
 from drivecl.learning.variation import seen_from, shake, vary_light, vary_view
-from drivecl.policies.inputs import fit_to_input
+from drivecl.policies.inputs import Framing
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
 from drivecl.sim.courses import simulated_rig
@@ -16,7 +16,7 @@ from drivecl.world.expert import car_on_path, expert_steering
 def look(course, pose, camera):
     simulator = BuiltinSimulator(camera)
     simulator.load(0, replace(course.scene, props=()))
-    fitted = fit_to_input(torch.from_numpy(simulator.look([(0, pose)])), simulated_rig(camera))
+    fitted = Framing(simulated_rig(camera)).fit(torch.from_numpy(simulator.look([(0, pose)])))
     return fitted.round().byte().numpy()[0]
 
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from drivecl.errors import DriveclError
-from drivecl.policies.inputs import fit_to_input
+from drivecl.policies.inputs import Framing
 from drivecl.policies.pilotnet import PilotNet
 from drivecl.store.records import Rig
 
@@ -34,7 +34,7 @@ def test_the_first_layer_sees_yuv():
 def test_steering_is_float32_under_mixed_precision():
     network = PilotNet(RIG).cpu()
     with torch.autocast("cpu", torch.bfloat16):
-        steering = network(torch.from_numpy(FRAMES))
+        steering = network(torch.from_numpy(FRAMES))["steering"]
     assert not torch.equal(steering, steering.bfloat16().float())
 
 
@@ -46,6 +46,6 @@ def test_nan_steering_is_an_error():
 def test_a_shrunk_frame_is_cropped_in_proportion():
     frames = np.zeros((1, 80, 160, 3), np.uint8)
     frames[:, 30:68] = 200  # the rig keeps its rows 60 to 135
-    assert fit_to_input(torch.from_numpy(frames), RIG).numpy() == pytest.approx(200, abs=0.01)
+    assert Framing(RIG).fit(torch.from_numpy(frames)).numpy() == pytest.approx(200, abs=0.01)
     frames[:, 30] = 0
-    assert fit_to_input(torch.from_numpy(frames), RIG).min() < 100
+    assert Framing(RIG).fit(torch.from_numpy(frames)).min() < 100

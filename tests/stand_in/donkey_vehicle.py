@@ -1,43 +1,74 @@
-"""Drive the real donkeycar package's vehicle loop on stored frames, and let it record a tub.
+"""Run a real `manage.py` in donkeycar's own environment, with stand-ins for the car's hardware alone.
 
-It runs in donkeycar's own environment: donkey_vehicle.py FRAMES.npy TUB LINES_FOR_MANAGE_PY
+In the car's folder: donkey_vehicle.py FRAMES.npy ARGUMENTS_OF_MANAGE_PY
+
+The camera plays the frames. On a real joystick controller, a script switches to full auto, presses record,
+and takes over halfway. What reached the drive train is written to driven.json.
 """
 
+import json
+import runpy
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import donkeycar
 import numpy as np
-from donkeycar.parts.tub_v2 import TubWriter
-from donkeycar.templates.complete import DriveMode, UserPilotCondition
+from donkeycar.parts import camera, controller
+from donkeycar.parts.transform import Lambda
+
+STOP_SIGN_FRAME = 5
+
+frames, driven = np.load(sys.argv[1]), []
 
 
-class CameraAndDriver:
-    """No frame at first, as from a camera that is starting. The driver takes over halfway."""
+class Camera:
+    def __init__(self, **_):
+        self.number = -1
 
-    def __init__(self, frames):
-        self.frames, self.number = [None, *frames], -1
+    def update(self):
+        pass
 
-    def run(self):
+    def run_threaded(self):
         self.number += 1
-        frame, mode = self.frames[self.number], "local" if self.number <= len(self.frames) // 2 else "user"
-        return frame, mode, 0.25, 0.5, frame is not None
+        if self.number == 0:
+            joystick.toggle_mode()
+            joystick.toggle_mode()
+            joystick.toggle_manual_recording()
+        elif self.number == len(frames) // 2:
+            joystick.toggle_mode()
+            joystick.set_steering(0.25)
+            joystick.set_throttle(0.5 / joystick.throttle_dir / joystick.throttle_scale)
+        return frames[self.number]
 
 
-frames_path, tub_path, manage_lines = sys.argv[1:]
-frames, vehicle = np.load(frames_path), donkeycar.Vehicle()
-controls = ["user/mode", "user/angle", "user/throttle"]
-vehicle.add(CameraAndDriver(frames), outputs=["cam/image_array", *controls, "recording"])
-vehicle.add(
-    UserPilotCondition(),
-    inputs=["user/mode", "cam/image_array", "cam/image_array"],
-    outputs=["run_user", "run_pilot", "ui/image_array"],
+class StopSignDetector:
+    """The real one needs a Coral. Like it, this gives the pilot's throttle, or 0 at a sign."""
+
+    def __init__(self, *_):
+        self.number = -1
+
+    def run(self, image, throttle):
+        self.number += 1
+        return 0 if self.number == STOP_SIGN_FRAME else throttle, image
+
+
+def start(vehicle, real_start=donkeycar.Vehicle.start, **_):
+    global joystick
+    (joystick,) = (
+        one["part"] for one in vehicle.parts if isinstance(one["part"], controller.JoystickController)
+    )
+    vehicle.add(Lambda(lambda *both: driven.append(list(map(float, both)))), inputs=["steering", "throttle"])
+    real_start(vehicle, rate_hz=20, max_loop_count=len(frames))
+
+
+camera.MockCamera, donkeycar.Vehicle.start = Camera, start
+controller.JoystickController.update = lambda self: None  # there is no device to poll
+controller.LocalWebController.update = lambda self: None  # it would listen on every interface
+sys.modules["donkeycar.parts.object_detector.stop_sign_detector"] = SimpleNamespace(
+    StopSignDetector=StopSignDetector
 )
-exec(manage_lines, {"V": vehicle})
-vehicle.add(
-    DriveMode(), inputs=[*controls, "pilot/angle", "pilot/throttle"], outputs=["steering", "throttle"]
-)
-recorded = {"cam/image_array": "image_array", "user/mode": "str"}
-recorded |= dict.fromkeys(["user/angle", "pilot/angle", "steering", "throttle"], "float")
-writer = TubWriter(tub_path, list(recorded), list(recorded.values()))
-vehicle.add(writer, inputs=list(recorded), outputs=["tub/num_records"], run_condition="recording")
-vehicle.start(rate_hz=20, max_loop_count=len(frames) + 1)
+sys.argv = ["manage.py", *sys.argv[2:]]
+sys.path.insert(0, "")
+runpy.run_path("manage.py", run_name="__main__")
+Path("driven.json").write_text(json.dumps(driven))

@@ -82,7 +82,8 @@ class SeedStore:
         def start(method: str, budget: float) -> str:
             def make(name: str) -> None:
                 features = Features(
-                    load_network(base), FrameSet([self.workspace.session(self.normal())], base.info.rig)
+                    network := load_network(base),
+                    FrameSet([self.workspace.session(self.normal())], network.framing),
                 )
                 lineage, training = base.info.lineage, TrainConfig(self.seed, self._config.train)
                 with self.workspace.new_model(name) as (folder, _):

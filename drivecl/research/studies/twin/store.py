@@ -12,7 +12,7 @@ from drivecl.loop.retrain import retrain
 from drivecl.loop.settings import RetrainConfig, TrainConfig
 from drivecl.loop.train import train
 from drivecl.metrics.scores import Outcome, Tally
-from drivecl.policies.kinds import load_network, save_network
+from drivecl.policies.kinds import load_network, save_weights
 from drivecl.research.studies.made_once import drives_on_file, made_once
 from drivecl.research.studies.settings import TwinConfig
 from drivecl.research.studies.twin.recording import write_recording
@@ -30,18 +30,35 @@ ROAD_S = 12.0
 _SPEEDS_MPS = (12.0, 15.0, 18.0)  # of the recorded roads in turn; true drives have the usual 15
 
 
+def recorded_roads(numbers: range, seed: int) -> list[DrivePlan]:
+    return [
+        DrivePlan(
+            Scenario("normal", speed_mps, ROAD_S * speed_mps),
+            "day",
+            LANES[number % 2],
+            "recording",
+            seed,
+            number,
+        )
+        for number in numbers
+        for speed_mps in [_SPEEDS_MPS[number % len(_SPEEDS_MPS)]]
+    ]
+
+
 class TwinStore:
     def __init__(self, studies: Path, config: TwinConfig, camera: str, seed: int) -> None:
         self.workspace, self.camera, self.seed = Store(studies / f"twin-{camera}-{seed}"), camera, seed
         self._config = config
 
     def laps(self) -> str:
-        return self._imported("laps", self._roads(range(self._config.record_drives)))
+        return self._imported("laps", recorded_roads(range(self._config.record_drives), self.seed))
 
     def other_footage(self) -> str:
         """Roads that no model trains on."""
         first = self._config.record_drives
-        return self._imported("other", self._roads(range(first, first + self._config.footage_drives)))
+        return self._imported(
+            "other", recorded_roads(range(first, first + self._config.footage_drives), self.seed)
+        )
 
     def correction(self) -> str:
         """As `capture` makes one: a merge at roadworks, and a pass in the open lane."""
@@ -76,11 +93,11 @@ class TwinStore:
 
         def make(name: str) -> None:
             network = load_network(base)
-            weights, offset = network.head[-1].parameters()
+            weights, offset = network.get_submodule("head.4").parameters()
             with torch.no_grad(), self.workspace.new_model(name) as (folder, _):
                 weights.mul_(gain)
                 offset.mul_(gain).add_(bias)
-                save_network(network, folder)
+                save_weights(network, folder)
                 replace(base.info, memory_method="none", memory_frames=0).write(folder, base.learned())
 
         return made_once(self.workspace, "altered", make, base.name, gain, bias)
@@ -95,20 +112,6 @@ class TwinStore:
                 return drive_in(world, model, episodes, until_failure=True)
 
         return drives_on_file(self.workspace, plans, drive, model_name, scenario, config.roads)
-
-    def _roads(self, numbers: range) -> list[DrivePlan]:
-        return [
-            DrivePlan(
-                Scenario("normal", speed_mps, ROAD_S * speed_mps),
-                "day",
-                LANES[number % 2],
-                "recording",
-                self.seed,
-                number,
-            )
-            for number in numbers
-            for speed_mps in [_SPEEDS_MPS[number % len(_SPEEDS_MPS)]]
-        ]
 
     def _imported(self, label: str, plans: Sequence[DrivePlan], correction: bool = False) -> str:
         def make(name: str) -> None:

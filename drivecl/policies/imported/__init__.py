@@ -1,0 +1,1 @@
+"""Models that were trained elsewhere: a reader for each format, and the steps around the model itself."""
