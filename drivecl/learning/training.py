@@ -20,7 +20,7 @@ from drivecl.learning.recovery import Recovery
 from drivecl.learning.schedule import cosine
 from drivecl.learning.settings import TrainSettings
 from drivecl.learning.spotting import Spotter, paste_boxes
-from drivecl.learning.variation import shake, vary_light, vary_view
+from drivecl.learning.variation import shake, swap_skylines, vary_light, vary_view
 from drivecl.policies.network import Network
 from drivecl.policies.policy import STEERING, THROTTLE
 from drivecl.runtime.hardware import ahead, device, seeded
@@ -31,7 +31,7 @@ from drivecl.store.recipe import Recipe
 
 _MUON_MIN_OUTPUTS = 11  # the last two layers are too narrow to orthogonalise
 _MAX_GRADIENT_NORM = 1.0
-_DISTILLATION_WEIGHT = 20.0
+_SKYLINE_MARGIN_PX = 2  # above the horizon, for what stands on the road far ahead
 
 
 class Replay(NamedTuple):
@@ -68,10 +68,7 @@ def fit(
     first, *others = network.parameter_groups()
     groups = [[one for one in own if one.requires_grad] for own in ([*first, *spotter.parameters()], *others)]
     learning = list(chain(*groups))
-    wide = {
-        one: not recipe.adam_rate_factor and one.dim() > 1 and len(one) >= _MUON_MIN_OUTPUTS
-        for one in learning
-    }
+    wide = {one: recipe.uses_muon and one.dim() > 1 and len(one) >= _MUON_MIN_OUTPUTS for one in learning}
     muon = Muon([parameter for parameter in learning if wide[parameter]])
     adam = torch.optim.AdamW([parameter for parameter in learning if not wide[parameter]], fused=True)
 
@@ -96,8 +93,7 @@ def fit(
             coming = next(drawn, None)
             for group in groups:
                 torch.nn.utils.clip_grad_norm_(group, _MAX_GRADIENT_NORM)
-            rate = next(rates)
-            adam.param_groups[0]["lr"] = rate * (recipe.adam_rate_factor or 1)
+            adam.param_groups[0]["lr"] = rate = next(rates)
             adam.step()
             muon.step(muon_factor * rate)
             checkpoint.save_if_due(update, batch.rng_state)
@@ -116,6 +112,8 @@ def _varied_batches(
     chances, replayed, _ = replay or Replay(np.ones(len(frames)), np.zeros(len(frames), bool), None)
     scale = float(network.steering_scale)
     all_labels = frames.steadied_labels(calibrations) if recipe.steadies_labels else frames.labels
+    horizon_row = min((one.camera.horizon_row for one in calibrations.values()), default=0)
+    skyline_px = round(horizon_row * network.framing.size_px[0] / network.rig.height_px) - _SKYLINE_MARGIN_PX
     camera = Camera(network.rig.width_px, network.rig.height_px)
     recoveries = {origin: Recovery(one, network.framing) for origin, one in calibrations.items()}
     for batch in batches(chances, settings.batch_size, rng):
@@ -129,6 +127,8 @@ def _varied_batches(
         else:
             pixels, labels = shake(pixels, labels / scale, rng)
             labels = labels * scale
+        if recipe.swaps_skylines and skyline_px > 0:
+            swap_skylines(pixels, skyline_px, rng)
         spots = None
         if recipe.spots_boxes and not replay and (columns_px := network.feature_columns_px) is not None:
             # A pasted box is no reason to steer, so none goes into a frame that has a real obstacle.
@@ -151,7 +151,7 @@ def _loss(
         # A few labels are soon memorised. The old model's many features of each frame are not.
         old_features = halves.fixed_features(teacher, inputs[old])
         drift = functional.mse_loss(features[old], old_features) / (old_features.square().mean() + 1e-6)
-        loss += _DISTILLATION_WEIGHT * drift
+        loss += recipe.distillation_weight * drift
         for name, values in teacher.decide(old_features).items():
             if name != STEERING or recipe.replays_parents_steering:
                 targets[name][old] = values.detach()

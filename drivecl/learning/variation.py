@@ -61,11 +61,14 @@ def vary_view(
         labels[row] = steering_towards(Pose(0.0, right_m, turn_rad), aim)
     for row in _some(len(pixels), 0.5, rng):
         pixels[row], labels[row] = cv2.flip(pixels[row], 1), -labels[row]
-    # With only a few skylines in a correction, a model would learn to steer by their houses.
-    swapped = _some(len(pixels), _SKYLINE_SHARE, rng)
-    skyline_px = _SKYLINE_PX * pixels.shape[1] // _HEIGHT_PX
-    pixels[swapped, :skyline_px] = pixels[rng.integers(len(pixels), size=len(swapped)), :skyline_px]
+    swap_skylines(pixels, _SKYLINE_PX * pixels.shape[1] // _HEIGHT_PX, rng)
     return pixels, labels
+
+
+def swap_skylines(pixels: Pixels, skyline_px: int, rng: np.random.Generator) -> None:
+    """In place. With only a few skylines in a correction, a model would learn to steer by their houses."""
+    swapped = _some(len(pixels), _SKYLINE_SHARE, rng)
+    pixels[swapped, :skyline_px] = pixels[rng.integers(len(pixels), size=len(swapped)), :skyline_px]
 
 
 def shake(pixels: Pixels, targets: Floats, rng: np.random.Generator) -> tuple[Pixels, Floats]:

@@ -1,6 +1,6 @@
 """How a lineage is trained. Its first model stores the recipe, and every retraining follows it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from drivecl.store.records import Rig
 
@@ -13,7 +13,9 @@ class Recipe:
     dropout: float = 0.0  # the share of the features that each frame loses
     first_muon_factor: float | None = None  # in place of Muon's usual rate factor, in the first training
     replays_parents_steering: bool = False  # in place of the stored labels
-    adam_rate_factor: float | None = None  # where given, AdamW alone trains, at this share of the rate
+    swaps_skylines: bool = False  # above a calibration's horizon, for a network that sees the whole frame
+    distillation_weight: float = 20.0
+    uses_muon: bool = True
 
 
 # The simulators' labels are exact, and would only blur.
@@ -27,5 +29,12 @@ def recipe_for(rig: Rig) -> Recipe:
 
 
 def recipe_for_imported(rig: Rig) -> Recipe:
-    """Its weights were found by another optimiser and without this dropout, so they are moved gently."""
-    return replace(recipe_for(rig), dropout=0.0, adam_rate_factor=0.3)
+    """It has never seen a moved view, so its own steering on one is not worth replaying."""
+    unknown = not rig.known_geometry
+    return Recipe(
+        moves_the_car=not unknown,
+        steadies_labels=unknown,
+        swaps_skylines=unknown,
+        distillation_weight=2.0,
+        uses_muon=False,
+    )

@@ -68,6 +68,11 @@ class ImportedNetwork(Network):
             raise InputError(
                 "All the model's layers are frozen, so it cannot learn. Import a trainable copy."
             )
+        # Dense layers would learn a correction by heart. Convolutions must find what it has that is new.
+        dense = [weights for weights in self._learning if weights.dim() == 2]
+        if any(weights.dim() == 4 for weights in self._learning):
+            for weights in dense:
+                weights.requires_grad_(False)
 
     def stored(self) -> dict[str, Tensor]:
         return {name: one.detach() for name, one in self._core.stored().items()}
