@@ -101,7 +101,9 @@ def _state_dict(model: Model, config: ExportConfig) -> Written:
 
 def _as_it_came(model: Model, config: ExportConfig) -> Written:
     policy = load_imported(model)
-    return Written(as_bytes(policy.stored()[FILE]), policy.controls, runtime="its own runtime")
+    content = as_bytes(policy.stored()[FILE])
+    again = FORMATS[policy.imported.suffix].read(content, Wanted(policy.imported.layout))
+    return Written(content, replace(policy, core=again).controls, runtime="its own runtime")
 
 
 Writer = Callable[[Model, ExportConfig], Written]
@@ -109,7 +111,7 @@ WHOLE_WRITERS: dict[str, Writer] = {".onnx": _onnx, ".tflite": _tflite}  # with 
 _KERAS_WRITERS: dict[str, Writer] = {suffix: partial(_keras, suffix) for suffix in (".keras", ".h5")}
 # By the suffix that a model came with. These files take and give what that one did.
 OWN_WRITERS: dict[str, dict[str, Writer]] = {
-    **dict.fromkeys(_KERAS_WRITERS, _KERAS_WRITERS),
+    **dict.fromkeys([*_KERAS_WRITERS, ".hdf5"], _KERAS_WRITERS),
     TORCH_SUFFIX: {TORCH_SUFFIX: _state_dict},
     **{suffix: {suffix: _as_it_came} for suffix in WHOLE_WRITERS},
 }

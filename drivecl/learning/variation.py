@@ -38,7 +38,7 @@ def _grid(height_px: int, width_px: int) -> tuple[Floats, Floats]:
 
 def seen_from(frame: Pixels, camera: Camera, right_m: float, turn_rad: float) -> Pixels:
     """The view from a little aside. Each row of the ground lies at one depth, so it only slides."""
-    rows, columns = np.indices(frame.shape[:2]).astype(np.float32)
+    columns, rows = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in frame.shape[1::-1]))
     below_px = ((rows[:, :1] + 0.5) / len(frame) - SKY_SHARE).clip(0) * camera.height_px
     slide_px = right_m * below_px / MOUNT_HEIGHT_M + turn_rad * camera.focal_px
     slide_px = slide_px * frame.shape[1] / camera.width_px

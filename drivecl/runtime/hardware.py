@@ -31,6 +31,15 @@ def mixed_precision() -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 
 
+def full_float32() -> AbstractContextManager[object]:
+    """By default, a GPU's convolutions round float32 to 10 bits."""
+    return (
+        torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+        if torch.cuda.is_available()
+        else nullcontext()
+    )
+
+
 def gpu_precision() -> AbstractContextManager[object]:
     """Mixed on a GPU, and float32 on any CPU."""
     return mixed_precision() if torch.cuda.is_available() else nullcontext()

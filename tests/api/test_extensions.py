@@ -111,6 +111,15 @@ def test_the_examples_run(example, printed):
     assert printed in subprocess.check_output([sys.executable, EXAMPLES / f"{example}.py"], encoding="utf-8")
 
 
+@pytest.mark.slow
+def test_the_torchvision_example_gets_its_weights_back():
+    printed = subprocess.check_output(
+        [sys.executable, EXAMPLES / "repair_torchvision.py", "0.02"], encoding="utf-8"
+    )
+    assert "what ShuffleNetV2 did" in printed
+    assert "All keys matched" in printed
+
+
 def test_a_scenario_with_props_is_corrected_and_joins_the_suite(stored, cli):
     own = f"scenario={EXAMPLES / 'own_scenario.yaml'}"
     assert cli("capture", "fixed", "props", own, "side_views_every=0", "passes=0")["takeovers"]

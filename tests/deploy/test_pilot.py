@@ -93,6 +93,17 @@ def command(answer, mark="."):
     return [float(values[key].replace(mark, ".")) for key in ("steering_angle", "throttle")]
 
 
+def test_an_imported_file_drives(cli, workspace, images, serving, tmp_path):
+    (expected,) = load_network(workspace.model("base")).predict(decode(images[0])[None].copy())
+    path = cli("export", "base", tmp_path / "base.tflite")["path"]
+    cli("remove", "base", "--yes")
+    cli("import", path, "base", "--like", "lake")
+    with serving() as (port, _, result):
+        with simulator(port) as link:
+            assert command(ask(link, telemetry(images[0])))[0] == pytest.approx(expected, abs=1e-4)
+        assert result.result(30)["drives"][0]["frames"] == 1
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C is sent as a POSIX signal")
 def test_it_drives_in_each_locale_counts_overrides_and_reports_at_ctrl_c(workspace, images):
     expected = load_network(workspace.model("base")).predict(np.stack([decode(image) for image in images]))

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -76,3 +77,16 @@ def test_a_shaken_label_follows_the_picture():
     slides_px = shaken[:, 0, :, 0].argmax(axis=1) - 100
     assert slides_px.std() > 2
     assert targets == pytest.approx(0.02 * slides_px)
+
+
+@pytest.mark.parametrize("size_px", [(120, 160), (33, 100)])
+def test_a_frame_of_another_size_is_varied_as_the_usual_one_is(size_px):
+    usual = np.broadcast_to(np.linspace(0, 250, 200, dtype=np.uint8)[:, None], (40, 66, 200, 3))
+    other = np.stack([cv2.resize(frame, size_px[::-1]) for frame in usual])
+    for vary in (
+        lambda pixels: vary_light(pixels, np.random.default_rng(0)),
+        lambda pixels: shake(pixels, np.zeros(40), np.random.default_rng(0))[0],
+        lambda pixels: [seen_from(frame, Camera(), 0.3, 0.02) for frame in pixels],
+    ):
+        expected = np.stack([cv2.resize(frame.astype(np.float32), size_px[::-1]) for frame in vary(usual)])
+        assert np.abs(vary(other) - expected).mean() < 1

@@ -32,6 +32,7 @@ FORMATS = {
     ".tflite": _Format("tflite_core.TfliteCore", ("tflite", "ai_edge_litert"), frozen=True),
     ".keras": _KERAS,
     ".h5": _KERAS,
+    ".hdf5": _KERAS,
 }
 
 

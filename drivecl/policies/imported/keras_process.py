@@ -6,6 +6,7 @@ It traces the folder's model. Given a suffix, it first writes that model anew wi
 import io
 import json
 import sys
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from safetensors.torch import save_file
 from drivecl.errors import InputError
 from drivecl.policies.imported.core import FILE, Wanted, layout_of, require_sizes
 from drivecl.policies.imported.keras_file import NEW_WEIGHTS, PROBLEM, TRACED, suffix_of
-from drivecl.policies.imported.keras_vetting import harmless_copy
+from drivecl.policies.imported.keras_vetting import ZIPPED_WEIGHTS, harmless_copy, is_zipped
 from drivecl.policies.imported.traced_core import TracedCore
 from drivecl.store.imported import Layout
 
@@ -37,18 +38,33 @@ def _rewrite(folder: Path, wanted: Wanted, suffix: str) -> None:
     model, weights, old = _load(folder, wanted), load_file(folder / NEW_WEIGHTS), (folder / FILE).read_bytes()
     for number, weight in enumerate(model.weights):
         weight.assign(weights[str(number)])
-    if suffix != suffix_of(old):
-        harmless_copy(old, skip_lambda=False)  # a layer that was left out cannot be written anew
-    if suffix == suffix_of(old) == ".h5":
-        new = _h5_with_weights(old, model)
+    if suffix == suffix_of(old):
+        # Only the weights change, so the file loads wherever it did. Keras 2 cannot read what Keras 3 saves.
+        new = _zip_with_weights(old, model, folder) if is_zipped(old) else _h5_with_weights(old, model)
     else:
+        harmless_copy(old, skip_lambda=False)  # a layer that was left out cannot be written anew
         model.save(folder / f"new{suffix}")
         new = (folder / f"new{suffix}").read_bytes()
     (folder / FILE).write_bytes(new)
 
 
+def _zip_with_weights(old: bytes, model: Any, folder: Path) -> bytes:
+    model.save_weights(folder / ZIPPED_WEIGHTS)
+    new = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(old)) as source, zipfile.ZipFile(new, "w") as archive:
+        weights = io.BytesIO(source.read(ZIPPED_WEIGHTS))
+        with h5py.File(weights, "r+") as file, h5py.File(folder / ZIPPED_WEIGHTS) as learned:
+            learned.visititems(
+                lambda name, one: file[name].write_direct(one[...]) if isinstance(one, h5py.Dataset) else None
+            )
+        for entry in source.infolist():
+            archive.writestr(
+                entry, weights.getvalue() if entry.filename == ZIPPED_WEIGHTS else source.read(entry)
+            )
+    return new.getvalue()
+
+
 def _h5_with_weights(old: bytes, model: Any) -> bytes:
-    """Only the weights change, so the file loads wherever it did. Keras 2 cannot read what Keras 3 saves."""
     new = io.BytesIO(old)
     with h5py.File(new, "r+") as file:
         groups = (file["model_weights"][name] for name in file["model_weights"].attrs["layer_names"])

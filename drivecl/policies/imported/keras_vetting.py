@@ -9,9 +9,10 @@ from typing import Any
 import h5py
 
 from drivecl.errors import InputError
+from drivecl.policies.imported import keras_2
 from drivecl.policies.imported.core import MAX_FILE_BYTES, require_sizes
 
-_ZIPPED_CONFIG, _ZIPPED_WEIGHTS = "config.json", "model.weights.h5"
+_ZIPPED_CONFIG, ZIPPED_WEIGHTS = "config.json", "model.weights.h5"
 
 # A layer's name is looked up by Keras, and some of its own layers unpickle, or read files.
 _LAYERS = frozenset(
@@ -28,7 +29,7 @@ _LAYERS = frozenset(
 _PLAIN_DATA = ("__keras_tensor__", "__tuple__", "__numpy__", "__tensor__", "__slice__", "__ellipsis__")
 _POLICIES = ("DTypePolicy", "FloatDTypePolicy")
 _SEQUENCE_LAYERS = ("TimeDistributed", "LSTM", "GRU", "SimpleRNN", "Conv3D", "ConvLSTM2D")
-_WITH_WEIGHTS = ("Conv2D", "Dense", "DepthwiseConv2D", "SeparableConv2D", "Functional", "Model", "Sequential")
+_WITH_WEIGHTS = ("Conv2D", "Dense", "DepthwiseConv2D", "SeparableConv2D", *keras_2.MODELS)
 # They matter only to Keras's own training, and any of them can name a function.
 _FOR_TRAINING = ("_initializer", "_regularizer", "_constraint", "compile_config")
 _CONVERT = "Convert it to .tflite or .onnx where you trained it, and import that."
@@ -52,11 +53,11 @@ def harmless_copy(content: bytes, skip_lambda: bool) -> bytes:
     with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(copy, "w") as harmless:
         if sum(one.file_size for one in archive.infolist()) > MAX_FILE_BYTES:
             raise InputError(f"The model unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes.")
-        weights = archive.read(_ZIPPED_WEIGHTS)
+        weights = archive.read(ZIPPED_WEIGHTS)
         with h5py.File(io.BytesIO(weights)) as file:
             _require_inside(file)
         harmless.writestr(_ZIPPED_CONFIG, _harmless_config(archive.read(_ZIPPED_CONFIG), skip_lambda))
-        harmless.writestr(_ZIPPED_WEIGHTS, weights)
+        harmless.writestr(ZIPPED_WEIGHTS, weights)
     return copy.getvalue()
 
 
@@ -66,13 +67,8 @@ def _require_inside(file: h5py.File) -> None:
     def outside(name: str, item: Any) -> str | None:
         is_data = isinstance(item, h5py.Dataset)
         require_sizes([item.shape or ()] if is_data else [])
-        if is_data and item.id.get_create_plist().get_nfilters() and not item.compression:
-            return name  # HDF5 would load a plugin to unpack it
-        return (
-            name
-            if isinstance(item, h5py.ExternalLink) or (is_data and (item.external or item.is_virtual))
-            else None
-        )
+        is_outside = isinstance(item, h5py.ExternalLink) or (is_data and (item.external or item.is_virtual))
+        return name if is_outside else None
 
     if name := file.visititems_links(outside) or file.visititems(outside):
         raise InputError(
@@ -101,7 +97,7 @@ def _harmless_config(text: str | bytes, skip_lambda: bool) -> str:
         ):
             raise InputError(_refusal(kind, name, at_start=not met_weights))
         met_weights |= one is not config and kind in _WITH_WEIGHTS
-        _mend_keras_2(one)
+        keras_2.mend(one)
     return json.dumps(config)
 
 
@@ -125,13 +121,3 @@ def _refusal(kind: str, name: str, at_start: bool) -> str:
         "If it only prepares the picture, leave it out and describe that instead: for x / 255 - 0.5, give "
         f"model.skip_lambda=true model.scale=-0.5..0.5. Otherwise: {_CONVERT}"
     )
-
-
-def _mend_keras_2(layer: dict[str, Any]) -> None:
-    """Take out what Keras 2 wrote, and Keras 3 stumbles over."""
-    if layer["class_name"] == "Sequential":
-        settings = layer["config"]
-        if isinstance(settings, dict) and "batch_input_shape" in settings["layers"][0]["config"]:
-            settings.pop("build_input_shape", None)
-    elif layer["class_name"] == "DepthwiseConv2D":
-        layer["config"].pop("groups", None)

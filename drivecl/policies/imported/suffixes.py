@@ -4,7 +4,7 @@ from pathlib import Path
 
 from drivecl.errors import InputError
 
-MODEL_SUFFIXES = (".onnx", ".tflite", ".keras", ".h5")
+MODEL_SUFFIXES = (".onnx", ".tflite", ".keras", ".h5", ".hdf5")
 
 _PICKLES = (".pt", ".pth", ".pt2", ".pkl", ".pickle", ".ckpt", ".joblib")
 _SAVED_MODELS = (".savedmodel", ".pb", ".trt")
@@ -20,6 +20,8 @@ def pickle_refusal(path: Path) -> str:
 def is_model_file(path: Path) -> bool:
     """A model in a format that drivecl will not open is refused."""
     suffix = path.suffix.lower()
+    if path.is_dir() and suffix != ".savedmodel":
+        return False
     if suffix in _PICKLES:
         raise InputError(pickle_refusal(path))
     if suffix in _SAVED_MODELS:

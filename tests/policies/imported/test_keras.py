@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 
+from drivecl.policies.imported.keras_vetting import harmless_copy
 from drivecl.policies.kinds import load_network, load_policy
 from owners_models import donkeycar_like, keras, run_keras
 
@@ -15,6 +16,13 @@ pytestmark = pytest.mark.slow
 
 def controls(workspace, name, frames):
     return np.array(list(load_policy(workspace.model(name)).controls(frames).values()))
+
+
+def config_of(path):
+    if zipfile.is_zipfile(path):
+        return zipfile.Path(path, "config.json").read_text()
+    with h5py.File(path) as file:
+        return file.attrs["model_config"]
 
 
 def test_a_categorical_model_is_read_as_donkeycar_reads_it_and_learns(cli, workspace, laps, frames, tmp_path):
@@ -29,14 +37,15 @@ def test_a_categorical_model_is_read_as_donkeycar_reads_it_and_learns(cli, works
 
     cli("retrain", "mine", "fixed", "laps", "memory=none", "train.updates=150", "train.learning_rate=0.01")
     steering = controls(workspace, "fixed", frames)[0]
-    assert steering == pytest.approx(laps.index["label"][:9], abs=0.3)
+    assert np.median(np.abs(steering - laps.index["label"][:9])) < 0.2
     again = keras().saving.load_model(cli("export", "fixed", tmp_path / "fixed.keras")["path"])
     assert run_keras(again, frames / 255)[0].argmax(axis=1) / 7 - 1 == pytest.approx(steering, abs=1e-6)
     assert cli("export", "fixed", tmp_path / "fixed.tflite")["max_difference"] < 1e-6
 
 
-def test_a_skipped_lambda_never_runs_and_goes_back_out_untouched(cli, workspace, frames, tmp_path):
-    layers, path = keras().layers, tmp_path / "model.h5"
+@pytest.mark.parametrize("suffix", [".h5", ".keras"])
+def test_a_skipped_lambda_never_runs_and_goes_back_out_untouched(cli, workspace, frames, tmp_path, suffix):
+    layers, path = keras().layers, tmp_path / f"model{suffix}"
     inner = keras().Sequential([layers.SeparableConv2D(4, 3, 2, padding="same"), layers.BatchNormalization()])
     rest = [
         layers.Cropping2D((20, 4)),
@@ -59,9 +68,8 @@ def test_a_skipped_lambda_never_runs_and_goes_back_out_untouched(cli, workspace,
         run_keras(model, frames)[0][:, 0], abs=1e-5
     )
     cli("retrain", "mine", "fixed", "laps", "train.updates=5")
-    fixed = cli("export", "fixed", tmp_path / "fixed.h5")["path"]
-    with h5py.File(path) as old, h5py.File(fixed) as new:
-        assert old.attrs["model_config"] == new.attrs["model_config"]
+    fixed = cli("export", "fixed", tmp_path / f"fixed{suffix}")["path"]
+    assert config_of(fixed) == config_of(path)
     before = run_keras(model, frames)[0][:, 0]
     model.load_weights(fixed)
     assert run_keras(model, frames)[0][:, 0] == pytest.approx(
@@ -143,3 +151,32 @@ def test_weights_alone_are_no_model(cli, laps, tmp_path):
         "not save_weights"
         in cli("import", tmp_path / "m.weights.h5", "m", "--like", "laps", status=2)["error"]
     )
+
+
+def keras_2_layer(kind, name, *sources, **settings):
+    calls = [[[source, call, 0, {}] for source, call in sources]] if sources else []
+    return {"class_name": kind, "name": name, "config": {"name": name, **settings}, "inbound_nodes": calls}
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_description_in_the_style_of_keras_2_loads(nested, tmp_path):
+    shape, common = {"batch_input_shape": [None, 8, 8, 3]}, {"trainable": True, "dtype": "float32"}
+    layers = [
+        keras_2_layer("Cropping2D", "crop", cropping=1, **shape),
+        keras_2_layer("SpatialDropout2D", "drop", rate=0.1, noise_shape=None, **common),
+        keras_2_layer("GlobalAveragePooling2D", "pool"),
+    ]
+    config = {"class_name": "Sequential", "config": layers}
+    if nested:
+        outer = [
+            keras_2_layer("InputLayer", "picture", **shape),
+            keras_2_layer("Sequential", "inner", ("picture", 0), layers=layers),
+            keras_2_layer("Activation", "out", ("inner", 1), activation="tanh"),
+        ]
+        ends = {"input_layers": [["picture", 0, 0]], "output_layers": [["out", 0, 0]]}
+        config = {"class_name": "Functional", "config": {"name": "outer", "layers": outer, **ends}}
+    with h5py.File(path := tmp_path / "old.h5", "w") as file:
+        file.attrs["model_config"] = json.dumps(config)
+        file.create_group("model_weights").attrs["layer_names"] = []
+    path.write_bytes(harmless_copy(path.read_bytes(), skip_lambda=False))
+    assert run_keras(keras().saving.load_model(path, compile=False), np.ones((2, 8, 8, 3)))[0].shape == (2, 3)

@@ -40,7 +40,7 @@ def test_it_is_repaired_and_goes_back_out_as_its_own_state_dict(api, workspace, 
     steering, labels = run(fixed, frames)[:, 0], laps.index["label"][:9]
     assert steering == pytest.approx(load_network(workspace.model("fixed")).predict(frames), abs=1e-5)
     assert np.std(steering - labels) < np.std(run(module, frames)[:, 0] - labels) / 2
-    for name in "0.weight", "1.running_mean":
+    for name in "0.weight", "1.running_mean", "8.weight":
         assert torch.equal(fixed.state_dict()[name], module.state_dict()[name])
 
 
