@@ -11,12 +11,11 @@ import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
+from drivecl.api.imported import imported_json, imported_lines
 from drivecl.api.results import Result, table
 from drivecl.errors import InputError
-from drivecl.policies.policy import THROTTLE
 from drivecl.report.wording import frames_learned
 from drivecl.store.calibration import Calibration
-from drivecl.store.imported import Imported
 from drivecl.store.importing.presets import UNKNOWN_UNIT
 from drivecl.store.model import Model
 from drivecl.store.session import Session
@@ -156,10 +155,10 @@ def model_result(model: Model, *, detailed: bool = False) -> Result:
         "memory_frames": info.memory_frames,
         "warnings": info.warnings,
         "controls": info.controls,
-        "imported": _imported_json(info.imported) if info.imported else None,
+        "imported": imported_json(info.imported) if info.imported else None,
     }
     kind = f"model of {' and '.join(info.controls)}" if len(info.controls) > 1 else "model"
-    lines = [f"{model.name}: {kind}, memory of {_memory(model)}", *_imported_lines(info.imported)]
+    lines = [f"{model.name}: {kind}, memory of {_memory(model)}", *imported_lines(info.imported)]
     shown: list[RenderableType] = [Text("\n".join(lines))]
     shown += [Text(f"  {warning}", "yellow") for warning in info.warnings]
     if not detailed:
@@ -191,36 +190,6 @@ def model_result(model: Model, *, detailed: bool = False) -> Result:
             _histogram([one.title for one in bins], json["memory_bins"], "images"),
         ]
     return Result({**json, "lineage": lineage, "rig": asdict(info.rig), "config": info.config}, shown)
-
-
-def _imported_json(imported: Imported) -> dict[str, Any]:
-    fields = asdict(imported)
-    fields["preprocessing"]["crop"] = imported.preprocessing.crop._asdict()
-    return {**fields, "layout": imported.layout._asdict()}
-
-
-def _imported_lines(imported: Imported | None) -> list[str]:
-    """How the model is fed and read, for its owner to check."""
-    if not imported:
-        return []
-    steps, layout = imported.preprocessing, imported.layout
-    sides = ", ".join(f"{px} {side.removesuffix('_px')}" for side, px in steps.crop._asdict().items() if px)
-    picture = (
-        f"the frame {'blacked out' if steps.blackout else 'cropped'} by {sides}"
-        if sides
-        else "the whole frame"
-    )
-    blur = f", blurred by {steps.blur_px}" * (steps.blur_px > 1)
-    outputs = (
-        f"{name} from {f'{one.bins} bins' if one.bins else f'output {one.first}'}"
-        + (f" (up to {one.gain * one.bins:g})" if one.bins and name == THROTTLE else "")
-        for name, one in imported.readouts.items()
-    )
-    return [
-        f"  from {imported.source}, which takes {picture} as {steps.colour}{blur}, "
-        f"{layout.width_px}x{layout.height_px}, scaled {steps.scale}",
-        f"  {', '.join(outputs)}",
-    ]
 
 
 def workspace_result(workspace: Store) -> Result:

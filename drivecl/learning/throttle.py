@@ -1,5 +1,6 @@
 """Say so when a retraining has changed the throttle where it was meant to stay."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -21,7 +22,7 @@ def throttle_warnings(
     if THROTTLE not in old.control_names:
         return
     numbers = np.flatnonzero(frames.of(sessions))
-    numbers = numbers[:: -(-len(numbers) // _MOST_FRAMES)]
+    numbers = numbers[:: math.ceil(len(numbers) / _MOST_FRAMES)]
     before, after = (frames.controls_of(one, numbers)[THROTTLE] for one in (old, new))
     change, usual = after - before, rms(before)
     if abs(change.mean()) > LEVEL_MARGIN * usual or rms(change) > _FRAME_MARGIN * usual:

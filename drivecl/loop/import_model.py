@@ -111,9 +111,8 @@ def _opened(
     logged = session.info.logged_as if core.steers_as_logged else LoggedSteering()
     readouts = readouts_of(settings, outputs, few.throttles, logged)
     controls = read_out(torch.from_numpy(np.concatenate(outputs, axis=1, dtype=np.float32)), readouts)
-    sizes = {name: rms(values.numpy()) for name, values in controls.items()} | {
-        STEERING: float(sample.labels.std())
-    }
+    sizes = {name: rms(values.numpy()) for name, values in controls.items()}
+    sizes[STEERING] = float(sample.labels.std())
     # A throttle that is always zero is only there because a car's loader wants two outputs.
     readouts = {name: replace(one, typical_size=sizes[name]) for name, one in readouts.items() if sizes[name]}
     return ImportedPolicy(core, replace(imported, readouts=readouts), rig)

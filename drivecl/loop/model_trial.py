@@ -1,5 +1,6 @@
 """Try an imported model on recorded frames. Wrong preprocessing gives no error, only worse steering."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -48,7 +49,7 @@ def sample_of(sessions: Sequence[Session]) -> Sample:
     frames, rows = [], []
     for session in sessions:
         positions = np.flatnonzero(session.usable & session.index["centre"])
-        positions = positions[_spread(len(positions), -(-_FRAMES // len(sessions)))]
+        positions = positions[_spread(len(positions), math.ceil(_FRAMES / len(sessions)))]
         frames.append(session.images(positions))
         rows.append(session.index[positions])
     index = np.concatenate(rows)
@@ -58,15 +59,17 @@ def sample_of(sessions: Sequence[Session]) -> Sample:
 def tried(policy: ImportedPolicy, sample: Sample, name: str) -> Trial:
     steering, labels = policy.controls(sample.frames)[STEERING], sample.labels
     correlation, size_ratio = _correlation(steering, labels), rms(steering) / rms(labels)
-    problem, settings = None, None
-    if abs(correlation) < _BEYOND_DOUBT and (
-        better := _better_preprocessing(policy, sample, abs(correlation))
-    ):
+    problem, settings, strength = None, None, abs(correlation)
+    if strength < _BEYOND_DOUBT and (better := _better_preprocessing(policy, sample, strength)):
         settings, reached = better
         problem = f"{correlation:.2f} as it is prepared, but {reached:.2f} otherwise"
     elif correlation <= -_FOLLOWS:
-        problem = f"{correlation:.2f}, so it steers the other way"
-        settings = f"model.steering_scale={-np.sign(policy.imported.readouts[STEERING].gain):g}"
+        readout = policy.imported.readouts[STEERING]
+        scale = readout.gain * (readout.bins - 1) / 2 if readout.bins else readout.gain
+        problem, settings = (
+            f"{correlation:.2f}, so it steers the other way",
+            f"model.steering_scale={-scale:g}",
+        )
     elif correlation < _FOLLOWS:
         problem = f"{correlation:.2f}"
     elif not 1 / _MOST_SIZE_RATIO < size_ratio < _MOST_SIZE_RATIO:
@@ -123,11 +126,9 @@ def _usual_preprocessings(policy: ImportedPolicy) -> Iterator[Preprocessing]:
 
 
 def _correlation(steering: Floats, labels: Floats) -> float:
-    return (
-        0.0
-        if never_changes(steering) or never_changes(labels)
-        else float(np.corrcoef(steering, labels)[0, 1])
-    )
+    if never_changes(steering) or never_changes(labels):
+        return 0.0
+    return float(np.corrcoef(steering, labels)[0, 1])
 
 
 def _spread(total: int, count: int) -> list[int]:

@@ -14,10 +14,10 @@ from torch import Tensor, fx
 from drivecl.errors import InputError
 
 _PICK = "getitem"  # takes one result of an operator that has several
-RESIZES = ("_upsample_bilinear2d_aa.default", "upsample_bilinear2d.default", "upsample_nearest2d.default")
+_RESIZES = ("_upsample_bilinear2d_aa.default", "upsample_bilinear2d.default", "upsample_nearest2d.default")
 
 # Besides torch's "core" set, which holds nothing but arithmetic.
-_ALSO_ALLOWED = ("native_batch_norm.default", "reshape.default", *RESIZES)
+_ALSO_ALLOWED = ("native_batch_norm.default", "reshape.default", *_RESIZES)
 _COPIES = ("alias.default", "clone.default", "detach.default", "lift_fresh_copy.default")
 _KEYWORDS_OF_STORAGE = ("layout", "memory_format", "pin_memory")
 

@@ -31,7 +31,10 @@ class OnnxCore(Core):
         _require_harmless(model)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), _ERRORS_ONLY
-        self._runtime = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        # Its fallback would print to stdout, and then try the same processor again.
+        self._runtime = onnxruntime.InferenceSession(
+            content, options, ["CPUExecutionProvider"], enable_fallback=0
+        )
         inputs = self._runtime.get_inputs()
         shapes = [[side if isinstance(side, int) else None for side in one.shape] for one in inputs]
         self.layout, self._name = layout_of(shapes, wanted.layout), inputs[0].name

@@ -14,6 +14,7 @@ from drivecl.errors import InputError
 from drivecl.policies.imported.core import FILE, Core, Wanted, as_tensor, layout_of, require_sizes
 
 _LOOPS = schema.BuiltinOperator.WHILE, schema.BuiltinOperator.STABLEHLO_WHILE
+_MOST_AXES = 16  # a damaged file can claim millions
 
 
 class TfliteCore(Core):
@@ -78,4 +79,4 @@ def _require_harmless(model: Any) -> None:
         )
     for graph in map(model.Subgraphs, range(model.SubgraphsLength())):
         tensors = map(graph.Tensors, range(graph.TensorsLength()))
-        require_sizes(map(one.Shape, range(one.ShapeLength())) for one in tensors)
+        require_sizes(map(one.Shape, range(min(one.ShapeLength(), _MOST_AXES))) for one in tensors)

@@ -72,10 +72,10 @@ class TracedCore(Core):
 
 def trace_module(module: nn.Module, wanted: Wanted) -> TracedCore:
     """As it runs in `eval` mode, on (n, channels, height, width). The module itself is left as it is."""
-    if not isinstance(module, nn.Module):
-        raise InputError(f"import takes a path or a torch module, not {type(module).__name__}.")
-    if isinstance(module, torch.jit.ScriptModule) or hasattr(module, "_keras_api_path"):
-        raise InputError("Give the plain torch module. Save a Keras model as a .keras file, and import that.")
+    if any(kind.__module__.startswith("keras.") for kind in type(module).__mro__):
+        raise InputError('Save a Keras model first, with model.save("mine.keras"), and import that file.')
+    if not isinstance(module, nn.Module) or isinstance(module, torch.jit.ScriptModule):
+        raise InputError(f"import takes a path or a plain torch module, not {type(module).__name__}.")
     copy, layout = deepcopy(module).cpu().float().eval(), wanted.layout._replace(channels_first=True)
     parameters = dict(copy.named_parameters())
     # A module that is frozen as a whole was only made ready for driving.

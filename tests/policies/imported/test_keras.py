@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 
+import drivecl
 from drivecl.policies.imported.keras_vetting import harmless_copy
 from drivecl.policies.kinds import load_network, load_policy
 from owners_models import donkeycar_like, keras, run_keras
@@ -143,6 +144,11 @@ def test_data_outside_the_file_or_past_the_limit_is_refused(cli, laps, saved, tm
 def test_a_huge_layer_is_refused_without_being_made(cli, laps, saved, tmp_path):
     path = changed(saved, tmp_path, ".keras", lambda layers: layers[-1]["config"].update(units=10**9))
     assert "cannot load" in cli("import", path, "mine", "--like", "laps", status=2)["error"]
+
+
+def test_a_keras_model_in_python_is_told_to_come_as_a_file(workspace, laps):
+    with pytest.raises(drivecl.InputError, match="import that file"):
+        drivecl.Workspace(workspace.root).import_(donkeycar_like(), "mine", like="laps")
 
 
 def test_weights_alone_are_no_model(cli, laps, tmp_path):

@@ -49,6 +49,7 @@ def test_it_is_repaired_and_goes_back_out_as_its_own_state_dict(api, workspace, 
     [
         (StripeFollower(), {}, None),
         (StripeFollower(-1.0), {}, "model.steering_scale=-1"),
+        (StripeFollower(-25.0), {"steering_scale": 0.04}, "model.steering_scale=-0.04"),
         (StripeFollower(25.0), {}, "25 times as much"),
         (StripeFollower(25.0), {"steering_scale": 0.04}, None),
         (StripeFollower(channel=2), {"crop": {"top_px": 40}, "scale": "-1..1"}, "model.colour=bgr"),
