@@ -115,6 +115,15 @@ def _rearrangement(name: str, shape: tuple[int, ...], arguments: list[Any]) -> N
             return _sliced(x, axis, slice(start, None).indices(x.shape[axis])[0], shape[axis])
         case "select", [x, axis, place]:
             return _reshaped(_sliced(x, axis, place % x.shape[axis], 1), shape)
+        case "index", [Node() as x, indices] if [len(one.shape) for one in indices if one is not None] == [1]:
+            # Padding by copies of the edge comes as this. Each unbroken run of places is a slice.
+            ((axis, places),) = (
+                (axis, one.cpu().numpy()) for axis, one in enumerate(indices) if one is not None
+            )
+            runs = np.split(places % x.shape[axis], np.flatnonzero(np.diff(places) != 1) + 1)
+            return _node(
+                "Concat", shape, *(_sliced(x, axis, int(run[0]), len(run)) for run in runs), axis=axis
+            )
         case "cat", [parts, *axis]:
             return _node("Concat", shape, *parts, axis=(axis[0] if axis else 0) % len(shape))
         case "constant_pad_nd", [x, sides, *value] if min(sides) >= 0:

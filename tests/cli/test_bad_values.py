@@ -8,8 +8,14 @@ from drivecl.errors import InputError
 from drivecl.store.importing.settings import FREE_TEXT as IMPORTS_FREE_TEXT
 
 HOSTILE = "../x", "a=b", "<script>", "${oc.env:HOME}", "=1+1"
-FREE_TEXT = ("sim.executable", "data.root", "protocol.backbone", "host")
-MAY_BE_NEGATIVE = ("steering.centre", "video.offset_s")
+FREE_TEXT = ("sim.executable", "data.root", "protocol.backbone", "host", "teacher")
+MAY_BE_NEGATIVE = (
+    "steering.centre",
+    "video.offset_s",
+    "model.steering_centre",
+    "model.steering_scale",
+    "throttle",
+)
 # What a setting needs beside it, so that its own check is the one that refuses.
 BESIDE = {"human": "driver=human", "sim": "sim=unity", "scenario": "scenario=normal"}
 WITH_NAMES = (
@@ -17,6 +23,9 @@ WITH_NAMES = (
     "import tub {}",
     "train {} correction",
     "train new {}",
+    "train new correction teacher={}",
+    "import m.onnx {} --like correction",
+    "import m.onnx new --like {}",
     "evaluate {}",
     "evaluate fixed --on {}",
     "capture {} new",

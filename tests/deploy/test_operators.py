@@ -26,6 +26,7 @@ LAYERS = {
     "nearest": lambda: nn.Upsample(scale_factor=2),
     "bilinear": lambda: nn.Upsample((20, 61), mode="bilinear", align_corners=True),
     "padding": lambda: nn.ConstantPad2d((1, 2, 3, 0), 0.5),
+    "edge padding": lambda: nn.ReplicationPad2d((1, 2, 0, 1)),
     "softmax": lambda: nn.Softmax(-1),
     **{
         kind.__name__: kind

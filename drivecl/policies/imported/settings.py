@@ -69,5 +69,8 @@ class ModelSettings:
             )
         if self.throttle_output not in (None, NO_OUTPUT) and type(self.throttle_output) is not int:
             raise InputError(f"model.throttle_output must be a number or none, not {self.throttle_output!r}.")
+        for name in ("steering_output", "throttle_output"):
+            if isinstance(number := getattr(self, name), int):
+                require_range(f"model.{name}", number, 0, 100_000)
         if self.throttle_range is not None:
             require_range("model.throttle_range", self.throttle_range, 0.01, 1)
