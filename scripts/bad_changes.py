@@ -129,15 +129,16 @@ def _spoiled(workspace: Store, name: str, fault: Fault) -> Iterator[None]:
 
     def spoiled_network(model: Model) -> Network:
         network, sound = load_network(model), list[float]()
-        predict = network.predict
+        controls = network.controls
 
-        def spoiled(frames: Pixels) -> Floats:
-            first = len(sound)
-            sound.extend(predict(frames).tolist())
-            return np.array([fault(Moment(sound[: end + 1], hz, size)) for end in range(first, len(sound))])
+        def spoiled(frames: Pixels) -> dict[str, Floats]:
+            first, own = len(sound), controls(frames)
+            sound.extend(own["steering"].tolist())
+            steering = [fault(Moment(sound[: end + 1], hz, size)) for end in range(first, len(sound))]
+            return {**own, "steering": np.array(steering)}
 
         if model.name == BAD:
-            vars(network)["predict"] = spoiled
+            vars(network)["controls"] = spoiled
         return network
 
     shutil.copytree(model.folder, model.folder.with_name(BAD))

@@ -26,10 +26,10 @@ def test_a_toy_policy_goes_through_the_whole_loop_in_a_toy_environment(workspace
     assert "Ship fixed" in Path(compared.report).read_text(encoding="utf-8")
     seen = loop.evaluate("fixed", sim="line", roads="recording", drives=15, report=False)
     assert seen.scenarios["line"]["seen_drives"] == 12
+    assert loop.export("fixed", workspace.root / "fixed.onnx").max_difference < 1e-4
     for call, cause in (
         (lambda: loop.evaluate("fixed"), "cannot drive"),
         (lambda: loop.hunt("fixed", sim="line"), "no settings"),
-        (lambda: loop.export("fixed", workspace.root / "fixed.onnx"), "network of your own"),
     ):
         with pytest.raises(drivecl.InputError, match=cause):
             call()

@@ -159,7 +159,7 @@ def test_training_repeats_by_seed_whether_or_not_frames_stay_decoded(tiny_loop, 
         cli("train", "a", "normal", QUICK[0])["memory_frames"]
         == tiny_loop.session("normal").frame_count // 100
     )
-    monkeypatch.setattr("drivecl.learning.frames._MAX_DECODED_FRAMES", 0)
+    monkeypatch.setattr("drivecl.learning.frames._MAX_DECODED_PX", 0)
     cli("train", "b", "normal", QUICK[0])
     cli("train", "c", "normal", QUICK[0], "seed=1")
     a, b, c = ((tiny_loop.model(name).folder / "weights.safetensors").read_bytes() for name in "abc")
