@@ -23,6 +23,16 @@ from mlagents_envs.communicator_objects.unity_to_external_pb2_grpc import UnityT
 from PIL import Image
 
 CHANNEL_ID = uuid.UUID("7d1c5a0e-3b64-4f0b-9a57-d21e6c48f3b9")
+# Where ML-Agents 3.0.0's Grpc.Core.dll looks for its native library, from its own folder.
+GRPC_FOLDERS = (
+    ".",
+    "runtimes/linux/native",
+    "../../runtimes/linux/native",
+    "../../../Plugins",
+    "../Plugins",
+    "../Plugins/x86_64",
+    "../Plugins/x86",
+)
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--mlagents-port", type=int, default=5004)
@@ -36,14 +46,28 @@ parser.add_argument("--api-version", default="1.5.0")
 parser.add_argument("--format-version", type=int, default=1)
 parser.add_argument("--input", type=Path, help="a file that holds the keys, the gamepad and the buttons")
 parser.add_argument("--pids", type=Path, help="start a helper process, as Unity does, and list both here")
+parser.add_argument("--data", type=Path, help="a Linux build's data folder, to find the gRPC library in")
 parser.add_argument("--fault", choices=["kill", "hang", "quit"])
 parser.add_argument("--after-calls", type=int, default=0, help="the handshake is calls 1 and 2")
 options = parser.parse_args()
 
 
+def open_channel():
+    """Like ML-Agents' gRPC 1.10, it needs its library, and reads only `http_proxy` and `no_proxy`."""
+    if options.data and not any(
+        (options.data / "Managed" / folder / "libgrpc_csharp_ext.x64.so").exists() for folder in GRPC_FOLDERS
+    ):
+        sys.exit("Error loading native library.")
+    proxy, exempt = os.environ.get("http_proxy"), os.environ.pop("no_proxy", None)
+    os.environ.pop("no_grpc_proxy", None)
+    direct = not proxy or (exempt is not None and "localhost".endswith(tuple(exempt.lower().split(","))))
+    route = ("grpc.enable_http_proxy", 0) if direct else ("grpc.http_proxy", proxy)
+    return grpc.insecure_channel(f"localhost:{options.mlagents_port}", [route])
+
+
 class Python:
     def __init__(self):
-        self._stub = UnityToExternalProtoStub(grpc.insecure_channel(f"localhost:{options.mlagents_port}"))
+        self._stub = UnityToExternalProtoStub(open_channel())
         self._calls = 0
 
     def call(self, output=None):

@@ -26,7 +26,7 @@ from drivecl.runtime.progress import notice
 from drivecl.sim.settings import SimSettings
 from drivecl.sim.unity.link import Link, PlayerError, PlayerStoppedError
 from drivecl.sim.unity.messages import CHANNEL_ID, FORMAT_VERSION, Receipt
-from drivecl.sim.unity.process import PlayerProcess, find_executable
+from drivecl.sim.unity.process import PlayerProcess, find_executable, grpc_library_advice
 
 BEHAVIOR = "drivecl?team=0"
 
@@ -38,6 +38,7 @@ class Player(UnityEnvironment):  # type: ignore[misc]
         self.observations: dict[str, ObservationProto] = {}
         self._executable = None if settings.executable is None else find_executable(settings.executable)
         self._child: PlayerProcess | None = None
+        self._connected = False
         self._channel = RawBytesChannel(CHANNEL_ID)
         # ML-Agents logs to stdout, and reports to Unity's analytics unless that channel's id is taken.
         logging_util.set_log_level(logging_util.ERROR)
@@ -92,8 +93,13 @@ class Player(UnityEnvironment):  # type: ignore[misc]
             raise
 
     def _where_to_look(self) -> str:
-        if not self._child:
-            return "Start drivecl first and then press Play, or name a build with sim.executable."
+        if not (self._executable and self._child):
+            advice = "Start drivecl first and then press Play, or name a build with sim.executable."
+            if os.environ.get("http_proxy") and not self._connected:
+                advice += " Behind a proxy, the editor must be started with localhost in no_proxy."
+            return advice
+        if not self._connected and (remedy := grpc_library_advice(self._executable)):
+            return f"The player's log is {self._child.log}. {remedy}"
         headless = sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
         hint = " It needs a display: on a server, use xvfb-run." if headless and not self.observations else ""
         return f"The player's log is {self._child.log}.{hint}"
@@ -109,6 +115,7 @@ class Player(UnityEnvironment):  # type: ignore[misc]
         else:
             notice(f"Waiting on port {self._link.port}. Press Play in the Unity editor.")
         greeting = super()._send_academy_parameters(parameters)
+        self._connected = True
         theirs, ours = greeting.rl_initialization_output.communication_version, self.API_VERSION
         if theirs.partition(".")[0] != ours.partition(".")[0]:
             raise PlayerError(f"Unity speaks ML-Agents' protocol {theirs}, but this drivecl speaks {ours}.")

@@ -4,6 +4,7 @@ The stock launcher mangles paths that hold `.app`, `.exe` or brackets, and lets 
 """
 
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -17,6 +18,9 @@ from drivecl.runtime.paths import expanded
 from drivecl.sim.unity.link import PlayerError
 
 _QUIT_GRACE_S = 3.0
+_GRPC_LIBRARY = "libgrpc_csharp_ext.x64.so"
+# The folders of a Linux build's data in which ML-Agents' Grpc.Core.dll looks for that library.
+_GRPC_FOLDERS = ("Managed", "Managed/runtimes/linux/native", "Plugins", "Plugins/x86_64", "Plugins/x86")
 
 
 def find_executable(build: str) -> Path:
@@ -30,6 +34,31 @@ def find_executable(build: str) -> Path:
     )
 
 
+def grpc_library_advice(executable: Path) -> str | None:
+    """How to mend a Linux build whose gRPC library is where its player does not look, or else None."""
+    data = executable.with_name(f"{executable.stem}_Data")
+    misplaced = data / "Plugins/AnyCPU" / _GRPC_LIBRARY
+    if not misplaced.is_file() or any((data / folder / _GRPC_LIBRARY).is_file() for folder in _GRPC_FOLDERS):
+        return None
+    return (
+        "This build has its gRPC library where ML-Agents does not look. Rebuild it from the drivecl menu, "
+        f"or run: {shlex.join(['cp', str(misplaced), str(data / 'Managed')])}"
+    )
+
+
+def _player_environment() -> dict[str, str]:
+    """The player dials localhost, and gRPC would send even that through the user's HTTP proxy.
+
+    ML-Agents' gRPC 1.10 reads only `no_proxy`. Later versions prefer `no_grpc_proxy` if it is set.
+    """
+    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    environment = dict(os.environ)
+    for name in ("no_proxy", "NO_PROXY", "no_grpc_proxy"):
+        hosts = os.environ.get(name) or exempt
+        environment[name] = f"{hosts},localhost" if hosts else "localhost"
+    return environment
+
+
 class PlayerProcess:
     def __init__(self, executable: Path, arguments: Sequence[str]) -> None:
         with tempfile.NamedTemporaryFile(prefix="drivecl-unity-", suffix=".log", delete=False) as log:
@@ -40,8 +69,7 @@ class PlayerProcess:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    # gRPC would send even loopback calls through the user's HTTP proxy.
-                    env={**os.environ, "no_grpc_proxy": "localhost"},
+                    env=_player_environment(),
                     start_new_session=True,
                 )
             except OSError as error:

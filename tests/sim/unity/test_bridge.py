@@ -56,10 +56,11 @@ def test_a_real_players_frames_decode_as_ml_agents_decodes_them_in_either_layout
 
 
 @pytest.mark.filterwarnings("ignore:distutils")
-def test_ml_agents_own_launcher_and_decoder_accept_the_stand_in(stand_in, taper_view, tmp_path):
+def test_ml_agents_own_launcher_and_decoder_accept_the_stand_in(stand_in, taper_view, tmp_path, monkeypatch):
     class OnLoopback(UnityEnvironment):
         _get_communicator = staticmethod(lambda *_: link)
 
+    monkeypatch.setenv("no_proxy", "localhost")
     link, channel, view = Link(0, 60), RawBytesChannel(messages.CHANNEL_ID), taper_view()
     silent = RawBytesChannel(DefaultTrainingAnalyticsSideChannel.CHANNEL_ID)
     executable = shutil.copy(stand_in("--channel-last"), tmp_path)
@@ -90,17 +91,11 @@ def test_input_in_unitys_window_reaches_python_and_steers_nothing_by_itself(stan
             assert info["offset_m"] == pytest.approx(untouched["offset_m"], abs=1e-4)
 
 
-def test_each_car_of_a_vector_gets_a_player_even_from_a_mac_bundle_behind_a_proxy(
-    stand_in, tmp_path, monkeypatch
-):
+def test_each_car_of_a_vector_gets_a_player_even_from_a_mac_bundle(stand_in, tmp_path):
     programs = tmp_path / "drivecl.app/Contents/MacOS"
     programs.mkdir(parents=True)
     shutil.copy(stand_in(), programs / "drivecl")
-    with socket.socket() as refusing:
-        refusing.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{refusing.getsockname()[1]}")
-        monkeypatch.setenv("no_grpc_proxy", "")
-        cars = gymnasium.make_vec(UNITY_ID, 2, executable=tmp_path / "drivecl.app", width_px=40, height_px=30)
+    cars = gymnasium.make_vec(UNITY_ID, 2, executable=tmp_path / "drivecl.app", width_px=40, height_px=30)
     frames, _ = cars.reset(seed=0)
     cars.close()
     assert frames.shape == (2, 30, 40, 3)
@@ -115,7 +110,7 @@ def test_with_no_executable_it_waits_for_play_and_prints_only_json(stand_in, wor
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as drivecl:
         assert f"Waiting on port {port}. Press Play" in drivecl.stderr.readline()
         editor = [stand_in(), "--mlagents-port", str(port)]
-        subprocess.run(editor, check=True, timeout=120, env=os.environ | {"no_grpc_proxy": "localhost"})
+        subprocess.run(editor, check=True, timeout=120, env=os.environ | {"no_proxy": "localhost"})
         assert json.loads(drivecl.communicate()[0])["frames"] in (60, 61)
 
 

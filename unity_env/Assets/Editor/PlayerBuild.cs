@@ -33,6 +33,8 @@ namespace Drivecl.Editor
             // An exception is what makes batch mode exit with a failure.
             if (summary.result != BuildResult.Succeeded)
                 throw new BuildFailedException($"The build ended as {summary.result}. The log above says why.");
+            if (target == BuildTarget.StandaloneLinux64)
+                GrpcLibrary.CopyToManaged(path);
             Debug.Log($"Built. Give drivecl: sim=unity \"sim.executable={Path.GetFullPath(path)}\"");
         }
 

@@ -1,8 +1,15 @@
 // Runs a Simulation as CarAgent does, one tick for each line of JSON, and prints what the engine would be given.
+// Given a Linux build's executable, it only does what PlayerBuild does after building.
 
 using System.Runtime.InteropServices;
 using System.Text.Json;
 using Drivecl.Core;
+
+if (args is [string executable])
+{
+    Drivecl.Editor.GrpcLibrary.CopyToManaged(executable);
+    return;
+}
 
 var json = new JsonSerializerOptions { IncludeFields = true };
 var simulation = new Simulation();
