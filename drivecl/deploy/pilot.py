@@ -30,6 +30,7 @@ from drivecl.store.workspace import Store
 MAX_MESSAGE_BYTES = 8 << 20
 
 _SILENCE_S = 3.0
+_SECOND_STREAM_WAIT_S = 2.0
 # A web page can reach a loopback port too, but its browser names where it came from.
 _ORIGINS = (None, re.compile(r"https?://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?"))
 
@@ -106,22 +107,24 @@ class _Server:
         for greeting in udacity.greetings(connection.id.hex):
             await connection.send(greeting)
         cruise = CruiseControl(self._config.speed_mph)
-        while (message := await _next_telemetry(connection)) is not Signal.QUIT:
+        message = await _first_telemetry(connection)
+        while message is not Signal.QUIT:
             arrived_s = time.perf_counter()
             if isinstance(message, Telemetry) and (frame := self._frame(message.image)) is not None:
                 (steering,) = self.policy.controls(frame[None])[STEERING].tolist()
                 throttle = cruise.throttle(message.speed_mph, arrived_s)
                 await connection.send(udacity.steer(steering, throttle, message.decimal_mark))
                 log.add_frame(arrived_s, time.perf_counter(), steering, message.speed_mph)
-                continue
-            if message is Signal.OVERRIDE:
-                log.add_override(arrived_s)
             else:
-                log.unreadable_frames += 1
-                if log.unreadable_frames == 1:
-                    notice("  A frame could not be read. The car keeps its last command.", style="yellow")
-            # The simulator sends no more until it has an answer.
-            await connection.send(udacity.MANUAL)
+                if message is Signal.OVERRIDE:
+                    log.add_override(arrived_s)
+                else:
+                    log.unreadable_frames += 1
+                    if log.unreadable_frames == 1:
+                        notice("  A frame could not be read. The car keeps its last command.", style="yellow")
+                # The simulator sends no more until it has an answer.
+                await connection.send(udacity.MANUAL)
+            message = await _next_telemetry(connection)
 
     def _frame(self, encoded: bytes) -> Pixels | None:
         rig = self.policy.rig
@@ -135,6 +138,21 @@ class _Server:
             return decode(encoded).copy()
         except (OSError, SyntaxError, Image.DecompressionBombError):
             return None
+
+
+async def _first_telemetry(connection: ServerConnection) -> Telemetry | Signal:
+    """The first message to answer. If two come unasked, the earlier is left unanswered.
+
+    The simulator starts one stream of telemetry when its socket opens and another when it is greeted. Each
+    answer brings one more message, so answering both would have every frame sent twice. Comparing frames
+    could not undo that, because a standing car's frames are equal too.
+    """
+    message = await _next_telemetry(connection)
+    if message is not Signal.QUIT:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SECOND_STREAM_WAIT_S):
+                message = await _next_telemetry(connection)
+    return message
 
 
 async def _next_telemetry(connection: ServerConnection) -> Telemetry | Signal:

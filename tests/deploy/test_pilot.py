@@ -10,11 +10,12 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from drivecl.deploy import pilot as pilot_workflow
@@ -61,9 +62,29 @@ def port_in(line):
     return int(re.search(r"Listening on 127\.0\.0\.1:(\d+)", line)[1])
 
 
+class Simulator:
+    """Like the real one, it sends its current frame once for each "open" event and each answer."""
+
+    def __init__(self, link, opens):
+        self.link, self.owed = link, opens
+
+    def show(self, message):
+        """Play one frame, and return the last answer to it, which is the one that the car keeps."""
+        for _ in range(self.owed):
+            self.link.send(message)
+        answers = [self.link.recv(30)]
+        self.link.send("2")  # its pong comes after every other answer
+        answers += iter(lambda: self.link.recv(30), "3")
+        self.owed = len(answers)
+        return answers[-1]
+
+
 @contextmanager
-def simulator(port, **options):
-    """Like the real one, it never sends the namespace's connect, and it is the one to ping."""
+def simulator(port, opens=2, **options):
+    """The real one never sends the namespace's connect, is the one to ping, and fires "open" twice.
+
+    It can miss an "open" that comes while its scene is still starting.
+    """
     with connect(
         f"ws://127.0.0.1:{port}/socket.io/?EIO=4&transport=websocket", proxy=None, **options
     ) as link:
@@ -72,7 +93,7 @@ def simulator(port, **options):
         assert json.loads(opening[1:])["sid"]
         assert link.recv(30) == "40"
         assert ask(link, "2") == "3"
-        yield link
+        yield Simulator(link, opens)
 
 
 def ask(link, message):
@@ -99,8 +120,8 @@ def test_an_imported_file_drives(cli, workspace, images, serving, tmp_path):
     cli("remove", "base", "--yes")
     cli("import", path, "base", "--like", "lake")
     with serving() as (port, _, result):
-        with simulator(port) as link:
-            assert command(ask(link, telemetry(images[0])))[0] == pytest.approx(expected, abs=1e-4)
+        with simulator(port) as sim:
+            assert command(sim.show(telemetry(images[0])))[0] == pytest.approx(expected, abs=1e-4)
         assert result.result(30)["drives"][0]["frames"] == 1
 
 
@@ -112,19 +133,17 @@ def test_it_drives_in_each_locale_counts_overrides_and_reports_at_ctrl_c(workspa
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
         try:
             port = port_in(next(line for line in server.stderr if "Listening" in line))
-            with simulator(port) as link:
-                answers = [command(ask(link, telemetry(image, 8.5, ",")), ",") for image in images]
+            with simulator(port) as sim:
+                answers = [command(sim.show(telemetry(image, 8.5, ",")), ",") for image in images]
                 assert [steering for steering, _ in answers] == pytest.approx(expected, abs=1e-5)
                 assert answers[0][1] == pytest.approx(0.05)
-                link.send("41")
-            with simulator(port) as link:
-                for _ in range(2):
-                    link.send(telemetry(images[0], 30))
-                assert [command(link.recv(30)) for _ in range(2)] == [
+                sim.link.send("41")
+            with simulator(port) as sim:
+                assert [command(sim.show(telemetry(images[0], 30))) for _ in range(2)] == [
                     pytest.approx([expected[0], -1], abs=1e-5)
                 ] * 2
                 for empty in ("null", "{}"):
-                    assert ask(link, f'42["telemetry",{empty}]') == '42["manual",{}]'
+                    assert sim.show(f'42["telemetry",{empty}]') == '42["manual",{}]'
                 server.send_signal(signal.SIGINT)
                 printed, complaints = server.communicate(timeout=60)
         finally:
@@ -137,16 +156,34 @@ def test_it_drives_in_each_locale_counts_overrides_and_reports_at_ctrl_c(workspa
     assert 0 < first["latency_ms"]["median"] <= first["latency_ms"]["max"]
 
 
+@pytest.mark.parametrize("opens", [1, 2])
+def test_each_frame_counts_once_however_often_it_is_sent_and_a_standing_cars_all_count(
+    images, serving, monkeypatch, opens
+):
+    clock = SimpleNamespace(now_s=0.0)
+    monkeypatch.setattr(pilot_workflow, "time", SimpleNamespace(perf_counter=lambda: clock.now_s))
+    # Three half-second windows of standing, and one of swerving.
+    frames = [telemetry(images[0])] * 30 + [telemetry(images[4 * (step % 2)], 8) for step in range(10)]
+    with serving() as (port, _, result), simulator(port, opens) as sim:
+        for step, frame in enumerate(frames):
+            clock.now_s = step / 20
+            sim.show(frame)
+    (drive,) = result.result()["drives"]
+    assert [drive[name] for name in ("frames", "hz", "p_sm", "mean_speed_mph")] == pytest.approx(
+        [40, 20, 0.25, 2]
+    )
+
+
 def test_it_says_when_it_hears_only_pings_and_outlasts_garbled_frames(images, serving, monkeypatch):
     monkeypatch.setattr(pilot_workflow, "_SILENCE_S", 0.2)
     garbled = ['42["telemetry",{"spe', '42["telemetry",{"speed":9}]', "42[]", telemetry(images[0][:700])]
-    with serving() as (port, notices, result), simulator(port) as link:
+    with serving() as (port, notices, result), simulator(port) as sim:
         for _ in range(10):
             time.sleep(0.05)
-            assert ask(link, "2") == "3"
+            assert ask(sim.link, "2") == "3"
         said = list(notices)
-        link.send('42["hello",{}]')
-        answers = [ask(link, message) for message in (*garbled, telemetry(images[0]))]
+        sim.link.send('42["hello",{}]')
+        answers = [sim.show(message) for message in (*garbled, telemetry(images[0]))]
     assert any("nothing has been heard" in text for text in said)
     assert answers[:-1] == ['42["manual",{}]'] * 4
     assert command(answers[-1])[1] == pytest.approx(0.9)
@@ -157,8 +194,8 @@ def test_a_web_page_is_turned_away_and_another_camera_ends_it(images, serving):
     with serving(status=2) as (port, _, result):
         with pytest.raises(InvalidStatus), simulator(port, origin="https://example.com"):
             pass
-        with simulator(port) as link:
-            link.send(telemetry(encode(np.zeros((66, 200, 3), np.uint8))))
+        with simulator(port) as sim, pytest.raises(ConnectionClosed):
+            sim.show(telemetry(encode(np.zeros((66, 200, 3), np.uint8))))
     assert "sends 200x66" in result.result()["error"]
 
 
