@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import re
@@ -28,6 +29,16 @@ from mlagents_envs.side_channel.raw_bytes_channel import RawBytesChannel
 
 pytestmark = pytest.mark.slow
 UNITY_ID = "drivecl/UnityLaneKeeping-v0"
+
+
+@pytest.fixture(autouse=True)
+def _stock_decoder_on_a_whole_stream(monkeypatch):
+    """Pillow 13.1 rejects the partial file object in ML-Agents' decoder, which only these tests use."""
+
+    class OnePng(io.BytesIO):
+        original_tell = io.BytesIO.tell
+
+    monkeypatch.setattr("mlagents_envs.rpc_utils.OffsetBytesIO", OnePng)
 
 
 @pytest.fixture
