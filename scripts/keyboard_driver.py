@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 from drivecl.cockpit.dashboard import Dashboard
 from drivecl.cockpit.window import Window
-from drivecl.world.vehicle import FULL_LOCK_DEG, STEPS_PER_S
+from drivecl.world.vehicle import STEPS_PER_S
 
 # isort: split
 import pygame
@@ -52,8 +52,8 @@ class KeyboardDriver(Window):
             self._hold(pygame.K_r if redo else pygame.K_SPACE)
             self._hold(None)
             return
-        wanted_deg = dashboard.drive.expert_steering() * FULL_LOCK_DEG
-        steering_deg = dashboard.steering * FULL_LOCK_DEG
+        wanted_deg = dashboard.drive.expert_steering() * dashboard.environment.lock_deg
+        steering_deg = dashboard.steering * dashboard.environment.lock_deg
         self._glances.append(_Glance(wanted_deg, abs(wanted_deg - steering_deg) > self._alarming_deg))
         self._steps += 1
         seen = list(self._glances)[:_ALARMING_STEPS]

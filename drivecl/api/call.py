@@ -25,6 +25,7 @@ from drivecl.store.workspace import DEFAULT_ROOT, Store
 
 MAX_RUNS = 1000
 
+_OF_COURSES = r"(scenario|weather|lane|camera)[.=]"
 _ADDRESS = rf"(\w+://)?\[?({HOST})]?(:\d{{1,5}})?/?"
 
 
@@ -122,7 +123,14 @@ class Call:
         return self._user.with_own_options(overrides) if self._user else list(overrides)
 
     def _composed(self, schema: type[Config], overrides: Sequence[str]) -> Config:
-        return compose(schema, self._expanded(overrides))
+        config = compose(schema, self._expanded(overrides))
+        # A config file may also serve the built-in simulator, so only the settings given here are refused.
+        idle = [word for word in self.given if re.match(_OF_COURSES, word)]
+        if idle and getattr(config, "sim", SimSettings()).env:
+            raise InputError(
+                f"sim.env has its own roads and camera, so {idle[0]} would have no effect. Use sim.kwargs."
+            )
+        return config
 
 
 def combined(runs: Sequence[Run[Config]], results: Iterable[Result]) -> Result:

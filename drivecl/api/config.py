@@ -21,9 +21,9 @@ CLUSTER_KEY = "cluster.address"
 CONFIGS = "drivecl.configs"
 # Choosing a group's option sets these.
 SET_BY_GROUP = ("scenario.name", "sim.name", "memory.method", "cyclegan.generator")
-MAPPING_KEYS = ("scenario.ranges", "scenario.props")
+MAPPING_KEYS = ("scenario.ranges", "scenario.props", "sim.kwargs")
 _PLUGGED_IN = {"memory.method": plugins.selectors, "sim.name": plugins.environments}
-PATH_KEYS = ("sim.executable", "data.root")
+PATH_KEYS = ("sim.executable", "sim.env", "sim.python", "data.root")
 _MAX_VALUE_CHARS, _MAX_PATH_CHARS = 300, 4096
 _TRUTH_WORDS = ("true", "false", "yes", "no", "y", "n", "on", "off", "1", "0")
 
@@ -91,9 +91,7 @@ def compose(schema: type[Config], overrides: Sequence[str]) -> Config:
             )
             for override in typed:
                 key, text = override.split("=", 1)
-                OmegaConf.update(
-                    composed, key, _mapping(key, text) if key in MAPPING_KEYS else text, merge=False
-                )
+                OmegaConf.update(composed, key, _as_typed(key, text), merge=False)
             for key, value in from_file.items():
                 if key not in keys:
                     OmegaConf.update(composed, key, value, merge=False)
@@ -123,11 +121,18 @@ def _stored(schema: type) -> str:
     return "drivecl"
 
 
-def _mapping(key: str, text: str) -> object:
+def _as_typed(key: str, text: str) -> object:
+    if key == "sim.env" and text.startswith("["):
+        with suppress(ValueError):  # as Python and config files give it
+            return json.loads(text)
+        return [name.strip() for name in text.strip("[]").split(",")]
+    if key not in MAPPING_KEYS:
+        return text
     with suppress(ValueError):
         if isinstance(mapping := json.loads(text), dict):
             return mapping
-    raise InputError(f'{key} takes JSON, such as {{"taper_m": [30, 34]}}. A scenario file is easier.')
+    easier = "scenario" if key.startswith("scenario.") else "config"
+    raise InputError(f'{key} takes JSON, such as {{"name": [30, 34]}}. A {easier} file is easier.')
 
 
 def _is_taken_as_typed(override: str, schema: type) -> bool:

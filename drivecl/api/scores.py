@@ -12,7 +12,14 @@ from drivecl.metrics.scores import Outcome, by_lane, by_scenario, by_weather, sc
 from drivecl.metrics.verdict import Verdict
 from drivecl.report.headline import comparison_headline, evaluation_headline
 from drivecl.report.subjects import Comparison, Evaluation, with_roles
-from drivecl.report.wording import new_failures, score_cells, score_rows, verdict_sentence, warnings
+from drivecl.report.wording import (
+    new_failures,
+    score_cells,
+    score_rows,
+    unpaired_note,
+    verdict_sentence,
+    warnings,
+)
 
 if TYPE_CHECKING:
     from drivecl.loop.demo import DemoResult
@@ -52,6 +59,7 @@ def with_max_failed(
 
 def comparison_result(comparison: Comparison) -> Result:
     shown, failures = _tables_and_warnings([comparison.old, comparison.new]), new_failures(comparison)
+    shown += [Text(note, "yellow") for note in unpaired_note(comparison)]
     if failures:
         lines = failures[:_MAX_FAILURES_SHOWN]
         if more := len(failures) - len(lines):
@@ -60,6 +68,7 @@ def comparison_result(comparison: Comparison) -> Result:
     json = {
         "new_failures": failures,
         "not_driven": comparison.not_driven,
+        "unpaired": comparison.unrepeatable,
         "before": _evaluation_json(comparison.old),
         "after": _evaluation_json(comparison.new),
     }

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 from rich.text import Text
 
-from drivecl.api import deploying, importing, items, research, scores, scoring
+from drivecl.api import checking, deploying, importing, items, research, scores, scoring
 from drivecl.api.call import Call, Run, combined
 from drivecl.api.config import Config
 from drivecl.api.failures import explained
@@ -43,6 +43,7 @@ SCHEMAS: dict[str, type] = {
     "retrain": loop.RetrainConfig,
     "compare": loop.CompareConfig,
     "hunt": loop.HuntConfig,
+    "check": loop.CheckConfig,
     "export": ExportConfig,
     "pilot": PilotConfig,
     **{name: schema for name, (schema, _) in STUDIES.items()},
@@ -171,6 +172,16 @@ class Workspace:
             return combined(
                 runs, (research.hunt_result(hunt(call.store, model, run.config, executor)) for run in runs)
             )
+
+    @explained()
+    def check(self, *overrides: str, **settings: Any) -> Result:
+        """Try a simulator for a minute, and say what works and what to set. Exits with 1 on a problem."""
+        call = Call(self.root, "check", overrides, settings)
+        config = call.config(loop.CheckConfig)
+        from drivecl.loop.check import check
+
+        checkup, pictures = check(call.store, config)
+        return checking.check_result(checkup).with_file("pictures", pictures)
 
     @explained()
     def study(self, name: str, *overrides: str, **settings: Any) -> Result:

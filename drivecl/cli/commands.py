@@ -172,6 +172,11 @@ def hunt(workspace: Workspace, model: str, overrides: _Overrides = None, config:
 
 
 @_command
+def check(workspace: Workspace, overrides: _Overrides = None, config: _Config = None) -> Result:
+    return workspace.check(*overrides or (), config=config)
+
+
+@_command
 def study(workspace: Workspace, name: str, overrides: _Overrides = None, config: _Config = None) -> Result:
     return workspace.study(name, *overrides or (), config=config)
 

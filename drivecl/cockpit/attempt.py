@@ -1,30 +1,26 @@
 """One road as a person drives it: every step recorded and labelled, with erasing and its undoing."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
-
-import numpy as np
 
 from drivecl.driving.recorder import MODEL_WAS_STEERING, Recorder
 from drivecl.metrics.judge import Event
-from drivecl.sim.course_drive import CourseDrive
+from drivecl.sim.environment import Drive
 from drivecl.world.course import DrivePlan
-from drivecl.world.intent import intended_offsets_m
-from drivecl.world.pursuit import LOOK_AHEAD_S, along_arc, steering_towards
-from drivecl.world.vehicle import FULL_LOCK_RAD, STEPS_PER_S, Car, Pose
+from drivecl.world.vehicle import STEPS_PER_S, Pose
 
 ERASED = "erased"
 
 # Labels are redone twice a second, so that a killed recording has its final ones. They reach 6 s back.
-_RELABEL_EVERY_STEPS, _RELABEL_BACK_STEPS = STEPS_PER_S // 2, 6 * STEPS_PER_S
+_RELABEL_EVERY_STEPS, RELABEL_BACK_STEPS = STEPS_PER_S // 2, 6 * STEPS_PER_S
 
 
 class Moment(NamedTuple):
     """All that is needed to put the car back."""
 
-    plan: DrivePlan
+    plan: DrivePlan | None
     pose: Pose
     station_m: float
     offset_m: float
@@ -48,9 +44,11 @@ class _Erasure(NamedTuple):
 
 
 class Attempt:
-    def __init__(self, recorder: Recorder, drive: CourseDrive, human: bool, lead_s: float | None) -> None:
-        """Labels follow the driven path, moved earlier by `lead_s`. With None they follow the steering."""
-        self.drive, self._recorder, self._lead_s = drive, recorder, lead_s
+    goes_back = False  # erasing puts the car back
+    _labels_later = False
+
+    def __init__(self, recorder: Recorder, drive: Drive, human: bool) -> None:
+        self.drive, self._recorder = drive, recorder
         self.now = self._moment(drive.start_steering, human)
         self._steps: list[_Step] = []
         self._erasures: list[_Erasure] = []
@@ -79,12 +77,11 @@ class Attempt:
         if self._new_drive:
             self._recorder.begin(self.drive)
         self._new_drive, self._rewound = False, 0
-        aim = along_arc(self.drive.pose, steering, self._look_ahead_m)
         views = self._recorder.add(
             "human" if human else "model",
             steering,
-            partial(steering_towards, target=aim) if human else None,
-            labelled_later=self._lead_s is not None,
+            self._label(steering) if human else None,
+            labelled_later=self._labels_later,
         )
         self._under_way = steering, human, views
 
@@ -95,16 +92,23 @@ class Attempt:
         if len(self._steps) % _RELABEL_EVERY_STEPS == 0:
             self._relabel()
 
-    def resume_past_hazard(self) -> None:
-        self.drive.resume_past_hazard()
+    def resume_past_hazard(self) -> bool:
+        if not self.drive.resume_past_hazard():
+            return False
         self.now = self._moment(self.drive.start_steering, self.now.human)._replace(resumed=True)
         self._new_drive = True
+        return True
 
-    def change_weather(self, weather: str) -> None:
-        self._go_to(self.now._replace(plan=replace(self.now.plan, weather=weather)))
+    def start_again(self, drive: Drive, human: bool) -> None:
+        """On a new drive of the same road. What has been recorded stays."""
+        self.drive, self._new_drive, self._rewound = drive, True, 0
+        self.now = self._moment(drive.start_steering, human)
+
+    def change_weather(self) -> None:
+        """To the next one, where there are several."""
 
     def erase(self, steps: int) -> int:
-        """Mark the last steps as erased, and put the car back to before them. Returns how many there were."""
+        """Mark the last steps as erased, and put the car back if it can be. Returns how many there were."""
         self._relabel()
         gone = self._steps[-steps:]
         if gone:
@@ -126,7 +130,7 @@ class Attempt:
             self._rewound -= 1
             self._steps += steps
             self._go_to(left_at)
-            self._relabel(len(steps) + _RELABEL_BACK_STEPS)
+            self._relabel(len(steps) + RELABEL_BACK_STEPS)
         else:
             self._restored += steps
         return len(steps)
@@ -142,41 +146,19 @@ class Attempt:
             }
         )
 
-    @property
-    def _look_ahead_m(self) -> float:
-        return LOOK_AHEAD_S * self.drive.course.plan.scenario.speed_mps
+    def _label(self, steering: float) -> Callable[[Pose], float]:
+        return lambda _: steering
 
     def _moment(self, steering: float, human: bool) -> Moment:
         drive = self.drive
-        return Moment(drive.course.plan, drive.pose, drive.station_m, drive.offset_m, steering, human)
+        return Moment(drive.episode.plan, drive.pose, drive.station_m, drive.offset_m, steering, human)
 
     def _go_to(self, moment: Moment) -> None:
-        if moment.plan != self.drive.course.plan:
-            self.drive.load(moment.plan)
-        car = Car(moment.pose, moment.plan.scenario.speed_mps, moment.steering * FULL_LOCK_RAD)
-        self.drive.place(car, moment.station_m)
-        self.now, self._new_drive = moment, True
+        """The car stays where it is, so the recording goes on after a gap."""
+        self._new_drive = True
 
     def _mark(self, steps: list[_Step], erased: bool) -> None:
         self._recorder.writer.set_erased([position for step in steps for position in step.views], erased)
 
-    def _relabel(self, count: int = _RELABEL_BACK_STEPS) -> None:
-        if self._lead_s is None or not self._steps:
-            return
-        # Labels depend on earlier steps, so twice as many steps are read as are labelled again.
-        steps = self._steps[-2 * count :]
-        aims_m = intended_offsets_m(
-            np.array([step.after.offset_m for step in steps]),
-            np.array([step.after.human for step in steps]),
-            np.array([step.before.resumed for step in steps]),
-            self._lead_s,
-        )
-        labels: dict[int, float | None] = {}
-        for step, aim_m in zip(steps[-count:], aims_m[-count:].tolist(), strict=True):
-            step.labelled = not np.isnan(aim_m)
-            aim = self.drive.course.road.pose_at(step.before.station_m + self._look_ahead_m, aim_m)
-            labels |= {
-                position: steering_towards(pose, aim) if step.labelled else None
-                for position, pose in step.views.items()
-            }
-        self._recorder.writer.set_labels(labels)
+    def _relabel(self, count: int = RELABEL_BACK_STEPS) -> None:
+        """Redo the labels of the last steps, where they follow from what came after them."""

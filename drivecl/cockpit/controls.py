@@ -5,8 +5,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from drivecl.cockpit.settings import HumanSettings
+from drivecl.sim.environment import Environment
 from drivecl.sim.simulator import Held
-from drivecl.world.vehicle import FULL_LOCK_DEG, STEP_S
 
 _ANALOGUE_RAMP_S = 0.3
 
@@ -43,9 +43,13 @@ class Input(NamedTuple):
 class Wheel:
     """The steering, and who holds it. Whoever takes it starts from where the other left it."""
 
-    def __init__(self, settings: HumanSettings, steering: float, human: bool) -> None:
+    def __init__(
+        self, settings: HumanSettings, environment: Environment, steering: float, human: bool
+    ) -> None:
         self.steering, self.human = steering, human
-        self._settings, self._reach = settings, settings.reach_deg / FULL_LOCK_DEG
+        self.reach_deg = min(settings.reach_deg or environment.reach_deg, environment.lock_deg)
+        self._settings, self._reach = settings, self.reach_deg / environment.lock_deg
+        self._step_s = 1 / environment.hz
         self._ramp_s, self._blending = settings.ramp_s, False
 
     def hand_back(self) -> None:
@@ -77,5 +81,5 @@ class Wheel:
         return math.copysign((abs(given.gamepad) - dead_zone) / (1 - dead_zone), given.gamepad)
 
     def _approach(self, wanted: float, ramp_s: float) -> None:
-        most = self._reach * STEP_S / ramp_s
+        most = self._reach * self._step_s / ramp_s
         self.steering = min(max(wanted, self.steering - most), self.steering + most)

@@ -1,5 +1,6 @@
 """What the window shows: the road, where the steering leads, a gauge, the state and the keys."""
 
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -7,13 +8,12 @@ import numpy as np
 import pygame
 
 from drivecl.arrays import Pixels
-from drivecl.errors import InputError
 from drivecl.sim.camera import MOUNT_HEIGHT_M, Camera
 from drivecl.sim.course_drive import CourseDrive
-from drivecl.sim.environment import Drive
+from drivecl.sim.environment import Drive, Environment
 from drivecl.sim.redrawing import FrontView
 from drivecl.world.pursuit import along_arc
-from drivecl.world.vehicle import BODY_WIDTH_M, FULL_LOCK_DEG, Pose
+from drivecl.world.vehicle import BODY_WIDTH_M, Pose
 
 # The layout is in units of a window 1120 wide.
 _WIDTH, _VIEW_HEIGHT, _HEIGHT = 1120, 520, 620
@@ -25,12 +25,6 @@ _PANEL, _TRACK, _DIM, _TEXT = (20, 24, 30), (58, 66, 78), (160, 170, 182), (240,
 _HUMAN, _MODEL, _ALERT = (88, 214, 141), (92, 170, 255), (255, 96, 84)
 
 
-def drawable(drive: Drive) -> CourseDrive:
-    if not isinstance(drive, CourseDrive):
-        raise InputError("The window can only show drivecl's own courses, in sim=builtin or sim=unity.")
-    return drive
-
-
 class Banner(NamedTuple):
     headline: str
     advice: str = ""
@@ -38,7 +32,8 @@ class Banner(NamedTuple):
 
 
 class Dashboard(NamedTuple):
-    drive: CourseDrive
+    environment: Environment
+    drive: Drive
     camera_frame: Pixels  # what the model sees, or what is recorded
     title: str
     state: str
@@ -63,25 +58,22 @@ class Dashboard(NamedTuple):
 
 
 class Painter:
-    """The large view is always the built-in renderer's. The inset is the simulator's own camera."""
+    """The built-in renderer draws a course, with the camera as an inset. Elsewhere the camera is large."""
 
     def __init__(self, width_px: int) -> None:
         self._scale = width_px / _WIDTH
         self.size_px = width_px, round(_HEIGHT * self._scale)
-        self._renderer = FrontView(Camera(width_px, round(_VIEW_HEIGHT * self._scale)))
         self._small, self._normal, self._large = (
             pygame.Font(size=round(size * self._scale)) for size in (21, 26, 38)
         )
 
     def paint(self, screen: pygame.Surface, board: Dashboard) -> None:
         self._screen = screen
-        screen.blit(_surface(self._renderer.look(board.drive.course.scene, [board.drive.pose])[0]))
-        if board.model_steering is not None:
-            self._guide(board.model_steering, _MODEL)
-        if board.human:
-            self._guide(board.steering, _HUMAN)
+        if isinstance(board.drive, CourseDrive):
+            self._course(board, board.drive)
+        else:
+            self._camera(board.camera_frame)
         self._status(board)
-        self._inset(board.camera_frame)
         self._box(0, _VIEW_HEIGHT, _WIDTH, _HEIGHT - _VIEW_HEIGHT + 1, _PANEL, radius=0)
         self._gauge(board)
         self._key_help(board.keys)
@@ -89,7 +81,25 @@ class Painter:
             self._banner(board.banner)
 
     def close(self) -> None:
-        self._renderer.close()
+        if renderer := vars(self).get("_renderer"):
+            renderer.close()
+
+    @cached_property
+    def _renderer(self) -> FrontView:
+        return FrontView(Camera(self.size_px[0], round(_VIEW_HEIGHT * self._scale)))
+
+    def _course(self, board: Dashboard, drive: CourseDrive) -> None:
+        self._screen.blit(_surface(self._renderer.look(drive.course.scene, [drive.pose])[0]))
+        if board.model_steering is not None:
+            self._guide(board.model_steering, _MODEL)
+        if board.human:
+            self._guide(board.steering, _HUMAN)
+        self._inset(board.camera_frame)
+
+    def _camera(self, frame: Pixels) -> None:
+        self._screen.fill(_TRACK)
+        place = pygame.Rect(0, 0, *frame.shape[1::-1]).fit((0, 0), self._at(_WIDTH, _VIEW_HEIGHT))
+        self._screen.blit(pygame.transform.smoothscale(_surface(frame), place.size), place)
 
     def _guide(self, steering: float, colour: _Rgb) -> None:
         """The car's two sides, laid on the road along the arc that this steering would hold."""
@@ -109,8 +119,8 @@ class Painter:
                 pygame.draw.aaline(self._screen, colour, start, end, round(3 * self._scale))
 
     def _status(self, board: Dashboard) -> None:
-        plan = board.drive.course.plan
-        where = f"{board.title}: {plan.scenario.name}, {plan.weather}"
+        episode = board.drive.episode
+        where = f"{board.title}: {episode.scenario}" + f", {episode.weather}" * bool(episode.tags)
         self._box(14, 14, max(self._width(where, self._small), 170) + 28, 62, _PANEL)
         colour = _ALERT if board.recording else _DIM
         pygame.draw.aacircle(self._screen, colour, self._at(35, 34), 7 * self._scale)
@@ -125,22 +135,22 @@ class Painter:
         self._text("the model's camera", self._small, _DIM, center=(_WIDTH - 18 - width / 2, height + 31))
 
     def _gauge(self, board: Dashboard) -> None:
+        lock_deg = board.environment.lock_deg
+
         def place(steering: float) -> float:
-            return _WIDTH / 2 + _GAUGE_HALF_WIDTH * min(
-                max(steering * FULL_LOCK_DEG / board.reach_deg, -1), 1
-            )
+            return _WIDTH / 2 + _GAUGE_HALF_WIDTH * min(max(steering * lock_deg / board.reach_deg, -1), 1)
 
         colour, left = _HUMAN if board.human else _MODEL, _WIDTH / 2 - _GAUGE_HALF_WIDTH
         self._box(left, _GAUGE_Y - 7, 2 * _GAUGE_HALF_WIDTH, 14, _TRACK)
         low, high = sorted((_WIDTH / 2, place(board.steering)))
         self._box(low, _GAUGE_Y - 7, high - low, 14, colour, radius=0)
         self._box(_WIDTH / 2 - 1, _GAUGE_Y - 11, 2, 22, _TEXT, radius=0)
-        angles = f"{board.steering * FULL_LOCK_DEG:+z.1f}\N{DEGREE SIGN}"
+        angles = f"{board.steering * lock_deg:+z.1f}\N{DEGREE SIGN}"
         self._text(board.who_steers, self._normal, colour, midright=(left - 20, _GAUGE_Y))
         self._text(angles, self._normal, colour, midleft=(_WIDTH - left + 20, _GAUGE_Y))
         if board.human and board.model_steering is not None:
             self._box(place(board.model_steering) - 2, _GAUGE_Y - 13, 5, 26, _MODEL, radius=2)
-            wanted = f"model {board.model_steering * FULL_LOCK_DEG:+z.1f}\N{DEGREE SIGN}"
+            wanted = f"model {board.model_steering * lock_deg:+z.1f}\N{DEGREE SIGN}"
             self._text(wanted, self._normal, _MODEL, midleft=(_WIDTH - left + 95, _GAUGE_Y))
 
     def _key_help(self, keys: dict[str, str]) -> None:

@@ -11,7 +11,7 @@ from drivecl.world.episode import Episode
 
 
 class Person:
-    repeats_itself = False
+    is_scripted = False
 
     def __init__(self, session_name: str, window_px: int, settings: HumanSettings) -> None:
         without_a_display = "driver=expert, the scripted driver, needs none."
@@ -25,7 +25,11 @@ class Person:
         cockpit = Cockpit(self._window, recorder, self._settings, labels="steering")
         for number, episode in enumerate(episodes, 1):
             if not cockpit.quit:
-                briefing = f"Keep to the {episode.lane} lane while it is open"
+                briefing = (
+                    f"Keep to the {episode.lane} lane while it is open"
+                    if episode.tags
+                    else "Keep to the road"
+                )
                 cockpit.drive(episode, f"Road {number} of {len(episodes)}", briefing)
 
     def correct(self, recorder: Recorder, correction: Correction) -> None:

@@ -1,10 +1,10 @@
 """`evaluate --watch`: a model's drives in the window, at their real speed."""
 
+import math
 from collections.abc import Sequence
 
 from drivecl.cockpit.controls import Command
-from drivecl.cockpit.dashboard import Banner, Dashboard, drawable
-from drivecl.cockpit.settings import HumanSettings
+from drivecl.cockpit.dashboard import Banner, Dashboard
 from drivecl.cockpit.window import Window
 from drivecl.driving.scored import ScoredPolicy
 from drivecl.metrics.judge import Event
@@ -12,10 +12,9 @@ from drivecl.metrics.scores import Outcome
 from drivecl.policies.policy import Policy
 from drivecl.sim.environment import Drive, Environment
 from drivecl.world.episode import Episode
-from drivecl.world.vehicle import STEPS_PER_S
 
-_KEYS = {"Space": "pause", "Enter": "skip this drive", "Esc": "score the rest unwatched"}
-_EVENT_SHOWN_STEPS = 3 * STEPS_PER_S // 2
+_KEYS = {"Enter": "skip this drive", "Esc": "score the rest unwatched"}
+_EVENT_SHOWN_S = 1.5
 
 
 class Watcher(ScoredPolicy):
@@ -24,6 +23,8 @@ class Watcher(ScoredPolicy):
     def __init__(self, environment: Environment, policy: Policy, width_px: int) -> None:
         super().__init__(environment, policy)
         self._window = Window("drivecl: watching", width_px, "Without --watch, the report has clips.")
+        # A pause would leave a car that moves by the clock to itself, and change its score.
+        self._keys = _KEYS if environment.runs_in_real_time else {"Space": "pause", **_KEYS}
         self.open = True
 
     def watch(self, episodes: Sequence[Episode], model_name: str) -> dict[int, Outcome]:
@@ -46,7 +47,8 @@ class Watcher(ScoredPolicy):
     def _show(self, drive: Drive, event: Event | None) -> None:
         steering = self._rows[drive][-1][0]
         board = Dashboard(
-            drawable(drive),
+            self._environment,
+            drive,
             self._frames[0],
             self._title,
             state=f"Disengagements: {len(self._disengagements[drive])}",
@@ -54,13 +56,14 @@ class Watcher(ScoredPolicy):
             human=False,
             steering=steering,
             model_steering=steering,
-            reach_deg=HumanSettings.reach_deg,
-            keys=_KEYS,
+            reach_deg=self._environment.reach_deg,
+            keys=self._keys,
         )
         self._exchange(board)
         if event:
-            banner = Banner(f"Disengagement: {event.plain}", "The car resumes past the hazard.", alert=True)
-            for _ in range(_EVENT_SHOWN_STEPS):
+            advice = "The drive ends here." if drive.finished else "The car resumes past the hazard."
+            banner = Banner(f"Disengagement: {event.plain}", advice, alert=True)
+            for _ in range(math.ceil(_EVENT_SHOWN_S * self._environment.hz)):
                 self._exchange(board._replace(banner=banner))
 
     def _exchange(self, board: Dashboard) -> None:
@@ -68,8 +71,8 @@ class Watcher(ScoredPolicy):
         paused = False
         while self.open and not self._skipped:
             shown = board._replace(banner=Banner("Paused", "Space drives on.")) if paused else board
-            commands = self._window.exchange(shown, self._environment).commands
-            paused ^= Command.PAUSE in commands
+            commands = self._window.exchange(shown).commands
+            paused ^= Command.PAUSE in commands and "Space" in self._keys
             self._skipped = Command.HAND_BACK in commands
             if Command.QUIT in commands:
                 self.close()

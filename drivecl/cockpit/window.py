@@ -1,4 +1,4 @@
-"""The pygame window: its events in, a dashboard out, 30 times a second."""
+"""The pygame window: its events in, a dashboard out, at the environment's rate."""
 
 import gc
 import os
@@ -11,9 +11,7 @@ from drivecl.cockpit.controls import Command, Input
 from drivecl.cockpit.dashboard import Dashboard, Painter
 from drivecl.errors import InputError
 from drivecl.runtime.progress import silenced_stderr
-from drivecl.sim.environment import Environment
 from drivecl.sim.simulator import Held
-from drivecl.world.vehicle import STEP_S
 
 # `Engine/CarAgent.cs` has the same keys for Unity's window.
 _STEERING_KEYS = {pygame.K_LEFT: -1, pygame.K_a: -1, pygame.K_RIGHT: 1, pygame.K_d: 1}
@@ -54,10 +52,10 @@ class Window:
         self._mouse: float | None = None
         self._due_s = time.perf_counter()
 
-    def exchange(self, dashboard: Dashboard, environment: Environment) -> Input:
+    def exchange(self, dashboard: Dashboard) -> Input:
         """Show one frame in its turn. Returns the input since, here and in the simulator's own window."""
         self._show(dashboard)
-        before, self._held_there = self._held_there, environment.attend(dashboard.caption)
+        before, self._held_there = self._held_there, dashboard.environment.attend(dashboard.caption)
         return self._poll().joined(self._held_there, before)
 
     def close(self) -> None:
@@ -96,8 +94,8 @@ class Window:
     def _show(self, dashboard: Dashboard) -> None:
         self._painter.paint(self._screen, dashboard)
         # One late frame is made up for. After a longer stall the clock moves on, so the car never rushes.
-        now_s = time.perf_counter()
-        self._due_s = max(self._due_s + STEP_S, now_s - STEP_S)
+        now_s, step_s = time.perf_counter(), 1 / dashboard.environment.hz
+        self._due_s = max(self._due_s + step_s, now_s - step_s)
         time.sleep(max(0.0, self._due_s - now_s))
         pygame.display.flip()
 

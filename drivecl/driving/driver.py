@@ -28,7 +28,7 @@ class Correction(NamedTuple):
 class Driver(Protocol):
     """Only its own steering becomes labels. A policy's is stored, but never learned from."""
 
-    repeats_itself: bool  # if so, a rerun can finish an unfinished session
+    is_scripted: bool  # if so, a rerun can finish an unfinished session
 
     def record(self, recorder: Recorder, episodes: Sequence[Episode], noise_deg: float) -> None: ...
 

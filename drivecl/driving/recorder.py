@@ -18,7 +18,10 @@ class Recorder:
         self, writer: SessionWriter, environment: Environment, side_views_every: int, seed: int
     ) -> None:
         self.writer, self.environment, self.rng = writer, environment, np.random.default_rng(seed)
-        self._side_views_every, self._session_steps = side_views_every, 0
+        self._side_views_every, self._session_steps = side_views_every, writer.frame_count
+        self.earlier_episodes = [
+            drive.episode for drive in writer.earlier_drives
+        ]  # of a session that goes on
 
     def begin(self, drive: Drive) -> None:
         episode, self._drive, self._drive_steps = drive.episode, drive, 0

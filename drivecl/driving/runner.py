@@ -3,26 +3,26 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby
-from typing import Any
+from typing import Self
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
+from drivecl.driving.journal import Journal
+from drivecl.driving.packing import packed, unpacked
 from drivecl.driving.scored import MAX_CARS, ScoredPolicy
-from drivecl.metrics.judge import Event
-from drivecl.metrics.scores import Disengagement, Outcome
+from drivecl.errors import InputError
+from drivecl.metrics.scores import Outcome
 from drivecl.policies.kinds import load_policy
-from drivecl.runtime.executors import stop_if_abandoned
+from drivecl.runtime.executors import stop_if_abandoned, threads
 from drivecl.runtime.hardware import device, result_key
-from drivecl.runtime.jobs import as_they_end
-from drivecl.runtime.progress import progress_bar
+from drivecl.runtime.jobs import INLINE, as_they_end
+from drivecl.runtime.progress import notice, progress_bar
 from drivecl.sim.environment import Environment
-from drivecl.sim.kinds import environment_for
+from drivecl.sim.kinds import environment_for, new_environment, require_fit
 from drivecl.sim.settings import SimSettings
 from drivecl.store.cache import Cache
 from drivecl.store.model import Model
@@ -30,34 +30,42 @@ from drivecl.world.episode import Episode
 
 _CPU_DRIVES_PER_JOB = 25  # with fewer, threads spend their time waiting for the interpreter's lock
 _SEARCH_DRIVES_PER_JOB = 7  # a search drives only a few at a time
-_TRACES = ("steering_deg", "expert_deg", "stations_m", "offsets_m", "poses")
 
 
 class Runner:
-    """Close it after use."""
+    """Use it in a `with` block."""
 
     def __init__(self, sim: SimSettings, cache: Cache, executor: Executor) -> None:
         self._sim, self._cache, self._executor = sim, cache, executor
-        self._environment: Environment | None = None
+        self._copies: list[Environment] = []
+        self._journal = Journal(cache)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self._close()
+        if error_type is None:
+            self._journal.discard()
 
     def environment(self, model: Model) -> Environment:
         """Models with one camera share it, so that Unity's Play button is pressed only once."""
-        if self._environment is None or self._environment.rig != model.info.rig:
-            self.close()
-            self._environment = environment_for(model, self._sim)
-        return self._environment
+        if self._copies:
+            with suppress(InputError):
+                require_fit(model, self._copies[0])
+                return self._copies[0]
+        self._close()
+        self._copies = [environment_for(model, self._sim)]
+        return self._copies[0]
 
     def outcomes(self, model: Model, episodes: Sequence[Episode]) -> list[Outcome]:
         environment = self.environment(model)
-        if environment.runs_as_jobs:
-            size = MAX_CARS if device().type == "cuda" else _CPU_DRIVES_PER_JOB
-            job, hz = partial(drive_job, model, sim=self._sim), environment.hz
-            outcomes = cached_outcomes(model, episodes, job, self._sim, size, hz, self._cache, self._executor)
-            return marked_as_seen(model, outcomes)
-        with progress_bar(f"{model.name} drives", len(episodes)) as advance:
-            return marked_as_seen(
-                model, ScoredPolicy(environment, load_policy(model), advance).drive_all(episodes)
-            )
+        if not environment.runs_as_jobs:
+            return marked_as_seen(model, self._driven_here(model, episodes))
+        size = MAX_CARS if device().type == "cuda" else _CPU_DRIVES_PER_JOB
+        job, hz = partial(drive_job, model, sim=self._sim), environment.hz
+        outcomes = cached_outcomes(model, episodes, job, self._sim, size, hz, self._cache, self._executor)
+        return marked_as_seen(model, outcomes)
 
     def first_failures(self, model: Model, episodes: Sequence[Episode]) -> list[Outcome]:
         """For a search: each drive ends at its first event, and none is cached."""
@@ -67,9 +75,52 @@ class Runner:
         job = partial(drive_job, model, sim=self._sim, until_failure=True)
         return list(chain(*self._executor.map(job, _batches(episodes, _SEARCH_DRIVES_PER_JOB))))
 
-    def close(self) -> None:
-        if self._environment:
-            self._environment.close()
+    def _driven_here(self, model: Model, episodes: Sequence[Episode]) -> list[Outcome]:
+        """Each finished drive goes into the journal, so a simulator's crash costs only the one under way."""
+        first, weights, outcomes = self._copies[0], _weights_digest(model), list[Outcome]()
+        hz = first.hz
+        with progress_bar(f"{model.name} drives", len(episodes)) as advance:
+            for title, alike in groupby(episodes, lambda episode: episode.scenario):
+                where = weights, model.info.architecture, first.identity(title)
+                batches = {result_key(*where, own): own for own in _batches(list(alike), first.max_cars)}
+                driven = {
+                    key: kept for key, own in batches.items() if (kept := self._journal.get(key, own, hz))
+                }
+                if count := sum(map(len, driven.values())):
+                    notice(f"  Going on from {count} drive(s) of {title} that an unfinished run has kept.")
+                    advance(count)
+                driven |= self._on_copies(
+                    model, {key: own for key, own in batches.items() if key not in driven}, advance
+                )
+                outcomes += [outcome for key in batches for outcome in driven[key]]
+        return outcomes
+
+    def _on_copies(
+        self, model: Model, batches: Mapping[str, Sequence[Episode]], advance: Callable[[float], None]
+    ) -> dict[str, list[Outcome]]:
+        """Each copy of the environment takes the next batch when it is free."""
+        keys, driven, first = iter(batches), dict[str, list[Outcome]](), self._copies[0]
+
+        def tick(drives: float) -> None:
+            stop_if_abandoned()
+            advance(drives)
+
+        def work(environment: Environment) -> None:
+            scored = ScoredPolicy(environment, load_policy(model), tick)
+            while key := next(keys, None):
+                driven[key] = scored.drive_all(batches[key])
+                self._journal.put(key, driven[key])
+
+        count = min(first.copies, len(batches))
+        self._copies += [new_environment(self._sim, first.camera) for _ in range(count - len(self._copies))]
+        with threads(count) if count > 1 else nullcontext(INLINE) as executor:
+            list(as_they_end(executor, {place: partial(work, self._copies[place]) for place in range(count)}))
+        return driven
+
+    def _close(self) -> None:
+        with ExitStack() as stack:
+            while self._copies:
+                stack.callback(self._copies.pop().close)
 
 
 def cached_outcomes(
@@ -83,19 +134,19 @@ def cached_outcomes(
     executor: Executor,
 ) -> list[Outcome]:
     """Run `job` on the batches of episodes that are not cached. `where` tells its environment from others."""
-    weights = hashlib.sha256(model.weights().read_bytes()).hexdigest()
+    weights = _weights_digest(model)
     batches = {
         result_key(weights, model.info.architecture, where, batch): batch
         for _, alike in groupby(episodes, lambda episode: episode.scenario)
         for batch in _batches(list(alike), drives_per_job)
     }
-    driven = {key: _unpacked(arrays, own, hz) for key, own in batches.items() if (arrays := cache.get(key))}
+    driven = {key: unpacked(arrays, own, hz) for key, own in batches.items() if (arrays := cache.get(key))}
     jobs = {key: partial(job, own) for key, own in batches.items() if key not in driven}
     title = f"{model.name} drives" if jobs else f"{model.name} has driven these"
     with progress_bar(title, len(jobs)) as advance:
         for key, outcomes in as_they_end(executor, jobs):
             driven[key] = outcomes
-            cache.put(key, _packed(outcomes))
+            cache.put(key, packed(outcomes))
             advance(1)
     cache.trim()
     return [outcome for key in batches for outcome in driven[key]]
@@ -121,36 +172,9 @@ def marked_as_seen(model: Model, outcomes: Sequence[Outcome]) -> list[Outcome]:
     return [replace(outcome, seen=outcome.episode.id in roads) for outcome in outcomes]
 
 
+def _weights_digest(model: Model) -> str:
+    return hashlib.sha256(model.weights().read_bytes()).hexdigest()
+
+
 def _batches(episodes: Sequence[Episode], size: int) -> list[Sequence[Episode]]:
     return [episodes[first : first + size] for first in range(0, len(episodes), size)]
-
-
-def _packed(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    events = [
-        (number, step, list(Event).index(event))
-        for number, one in enumerate(outcomes)
-        for step, event in one.disengagements
-    ]
-    return {
-        "ends": np.cumsum([len(one.poses) for one in outcomes]),
-        "events": np.array(events, int),
-        **{name: np.concatenate([getattr(one, name) for one in outcomes]) for name in _TRACES},
-    }
-
-
-def _unpacked(arrays: Mapping[str, NDArray[Any]], episodes: Sequence[Episode], hz: float) -> list[Outcome]:
-    traces = {name: np.split(arrays[name], arrays["ends"]) for name in _TRACES}
-    return [
-        Outcome(
-            episode,
-            hz=hz,
-            seen=False,
-            disengagements=tuple(
-                Disengagement(step, list(Event)[event])
-                for drive, step, event in arrays["events"].tolist()
-                if drive == number
-            ),
-            **{name: parts[number] for name, parts in traces.items()},
-        )
-        for number, episode in enumerate(episodes)
-    ]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from drivecl.driving.film import FilmCamera
 from drivecl.driving.rollout import Controller, roll_out
 from drivecl.metrics.judge import Event
 from drivecl.metrics.scores import Disengagement, Outcome
@@ -13,6 +14,7 @@ from drivecl.sim.environment import Drive, Environment
 from drivecl.world.episode import Episode
 
 MAX_CARS = 112
+MAX_FILMED = 200  # of a scenario's first drives; films of all would fill the memory
 
 _PIXELS_PER_BATCH = MAX_CARS * 66 * 200
 
@@ -36,6 +38,7 @@ class ScoredPolicy(Controller):
         self._disengagements: defaultdict[Drive, list[Disengagement]] = defaultdict(list)
         self._shares: defaultdict[Drive, float] = defaultdict(float)
         self._stopped: set[Drive] = set()
+        self._cameras: dict[Drive, FilmCamera] = {}
 
     def drive_all(self, episodes: Sequence[Episode]) -> list[Outcome]:
         environment, outcomes = self._environment, list[Outcome]()
@@ -43,6 +46,10 @@ class ScoredPolicy(Controller):
         cars = min(max(1, frames_per_batch), environment.max_cars)
         for first in range(0, len(episodes), cars):
             drives = [environment.start(car, one) for car, one in enumerate(episodes[first : first + cars])]
+            if not environment.can_be_redrawn:
+                self._cameras = {
+                    one: FilmCamera(environment.hz) for one in drives if one.episode.number < MAX_FILMED
+                }
             roll_out(drives, self)
             outcomes += map(self._outcome, drives)
         return outcomes
@@ -57,7 +64,9 @@ class ScoredPolicy(Controller):
 
     def steer(self, drives: Sequence[Drive]) -> list[float]:
         steering = self.choose(drives)
-        for drive, own in zip(drives, steering, strict=True):
+        for place, (drive, own) in enumerate(zip(drives, steering, strict=True)):
+            if drive in self._cameras and not self._disengagements[drive]:
+                self._cameras[drive].add(len(self._rows[drive]), self._frames[place])
             row = own, drive.expert_steering(), drive.station_m, drive.offset_m, *drive.pose
             self._rows[drive].append(row)
         return steering
@@ -76,10 +85,10 @@ class ScoredPolicy(Controller):
         """`--watch` draws each step here, before the car is put back after an event."""
 
     def _outcome(self, drive: Drive) -> Outcome:
-        rows, degrees = np.array(self._rows.pop(drive)), self._environment.rig.degrees_per_unit
-        assert degrees
+        rows, degrees = np.array(self._rows.pop(drive)), self._environment.lock_deg
         events = tuple(self._disengagements.pop(drive, ()))
         self._stopped.discard(drive)
         del self._shares[drive]
         traces = rows[:, 0] * degrees, rows[:, 1] * degrees, rows[:, 2], rows[:, 3], rows[:, 4:]
-        return Outcome(drive.episode, False, *traces, events, self._environment.hz)
+        film = self._cameras[drive].film() if events and drive in self._cameras else None
+        return Outcome(drive.episode, False, *traces, events, self._environment.hz, film)

@@ -71,6 +71,14 @@ def trained_digests(sessions: Sequence[Session]) -> Indices:
     return np.concatenate([np.empty(0, np.int64), *(one.digests[trainable(one)] for one in sessions)])
 
 
+def environments_met(models: Sequence[Model]) -> list[str]:
+    """The titles of what the lineages drove outside drivecl's own courses, from their episodes' ids."""
+    roads = (
+        road for model in models for note in model.info.sessions if not note.scenarios for road in note.roads
+    )
+    return sorted({road.partition("/")[2].rsplit("/", 2)[0] for road in roads})
+
+
 def suite(workspace: Store, models: Sequence[Model]) -> list[Scenario]:
     """Every scenario, speed, latency and set of ranges that the lineages learned from, and `construction`.
 

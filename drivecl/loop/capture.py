@@ -1,5 +1,6 @@
 """`capture`: the model drives until a safety driver takes over."""
 
+from contextlib import closing
 from dataclasses import asdict
 
 from drivecl.driving.driver import Correction
@@ -20,16 +21,17 @@ def capture(
     workspace: Store, model_name: str, name: str, config: CaptureConfig, *, keep_partial: bool = True
 ) -> Session:
     model = workspace.model(model_name)
-    environment, policy = environment_for(model, config.sim), load_policy(model)
-    if note := other_simulator_note(model.name, model.info.simulators, environment.name):
-        notice(note, style="yellow")
-    request = config.request(config.takeovers * _ROADS_PER_TAKEOVER)
-    candidates = environment.takeover_episodes(request, config.takeovers)
-    info = SessionInfo(
-        Kind.CORRECTION, environment.rig, environment.hz, {**asdict(config), "model": model.info.uid}
-    )
-    with recording(workspace, name, info, environment, config, keep_partial) as (driver, recorder):
-        driver.correct(
-            recorder, Correction(policy, candidates, config.takeovers, config.passes, config.departure_deg)
+    with closing(environment_for(model, config.sim)) as environment:
+        if note := other_simulator_note(model.name, model.info.simulators, environment.name):
+            notice(note, style="yellow")
+        request = config.request(config.takeovers * _ROADS_PER_TAKEOVER)
+        candidates = environment.takeover_episodes(request, config.takeovers)
+        correction = Correction(
+            load_policy(model), candidates, config.takeovers, config.passes, config.departure_deg
         )
+        info = SessionInfo(
+            Kind.CORRECTION, environment.rig, environment.hz, {**asdict(config), "model": model.info.uid}
+        )
+        with recording(workspace, name, info, environment, config, keep_partial) as (driver, recorder):
+            driver.correct(recorder, correction)
     return workspace.session(name)

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from contextlib import closing
 from dataclasses import replace
 
+from drivecl.driving.film import filmed_again
 from drivecl.driving.runner import Runner
-from drivecl.learning.lineage import suite
+from drivecl.learning.lineage import environments_met, suite
 from drivecl.loop.settings import CompareConfig
 from drivecl.metrics.pairs import Pair, paired
 from drivecl.metrics.scores import Outcome
 from drivecl.metrics.verdict import ROUNDS, drive_until_settled, fixed_drives_verdict
+from drivecl.report.failures import clipped_failures
 from drivecl.report.subjects import Comparison, Evaluation
 from drivecl.runtime.jobs import INLINE
 from drivecl.runtime.progress import notice
+from drivecl.sim.environment import Environment
+from drivecl.sim.probes import repeats
 from drivecl.store.workspace import Store
 from drivecl.world.course import LANES
 from drivecl.world.scenarios import Scenario, described
@@ -23,32 +26,30 @@ from drivecl.world.weather import WEATHERS
 def compare(
     workspace: Store, old_name: str, new_name: str, config: CompareConfig, executor: Executor = INLINE
 ) -> Comparison:
-    models, runner = (
-        [workspace.model(old_name), workspace.model(new_name)],
-        Runner(config.sim, workspace.cache, executor),
-    )
-    for model in models:  # a second model that cannot drive is refused before the first has driven
-        environment = runner.environment(model)
-        model.weights()
-    whole_suite = suite(workspace, models)
-    scenarios = environment.scenarios([config.scenario] if config.scenario else whole_suite)
-    driven: list[list[Outcome]] = [[], []]
+    models = [workspace.model(old_name), workspace.model(new_name)]
+    with Runner(config.sim, workspace.cache, executor) as runner:
+        for model in models:  # a second model that cannot drive is refused before the first has driven
+            environment = runner.environment(model)
+            model.weights()
+        whole_suite = suite(workspace, models)
+        scenarios = environment.scenarios([config.scenario] if config.scenario else whole_suite)
+        unrepeatable = [title for title in scenarios if not repeats(environment, title)]
+        driven: list[list[Outcome]] = [[], []]
 
-    def drive_up_to(titles: Sequence[str], count: int) -> dict[str, list[Pair]]:
-        done = sum(outcome.episode.scenario == titles[0] for outcome in driven[0])
-        if done:
-            notice(f"  Not settled after {done} drives: {'; '.join(titles)}. Driving on to {count}.")
-        episodes = [
-            episode
-            for title in titles
-            for episode in environment.episodes(config.request(scenarios[title], count), title)[done:]
-        ]
-        for model, outcomes in zip(models, driven, strict=True):
-            outcomes += runner.outcomes(model, episodes)
-            outcomes.sort(key=lambda outcome: list(scenarios).index(outcome.episode.scenario))
-        return paired(*driven)
+        def drive_up_to(titles: Sequence[str], count: int) -> dict[str, list[Pair]]:
+            done = sum(outcome.episode.scenario == titles[0] for outcome in driven[0])
+            if done:
+                notice(f"  Not settled after {done} drives: {'; '.join(titles)}. Driving on to {count}.")
+            episodes = [
+                episode
+                for title in titles
+                for episode in environment.episodes(config.request(scenarios[title], count), title)[done:]
+            ]
+            for model, outcomes in zip(models, driven, strict=True):
+                outcomes += runner.outcomes(model, episodes)
+                outcomes.sort(key=lambda outcome: list(scenarios).index(outcome.episode.scenario))
+            return paired(driven[0], driven[1], unrepeatable)
 
-    with closing(runner):
         if config.drives is None:
             notice(f"  Driving until the verdict is settled, up to {ROUNDS[-1]:,} roads per scenario.")
             verdict = drive_until_settled(list(scenarios), drive_up_to)
@@ -57,8 +58,27 @@ def compare(
             # Equal weights drive alike in every weather, so no drive that is left out could differ.
             cells = 1 if models[0].steers_as(models[1]) else len({(one.weather, one.lane) for one in offered})
             verdict = fixed_drives_verdict(drive_up_to(list(scenarios), config.drives), cells)
+        if config.report:
+            _film_the_passes(environment, driven, unrepeatable, config.clips)
     old, new = (Evaluation(model, environment.name, own) for model, own in zip(models, driven, strict=True))
-    return Comparison(old, new, verdict, _not_driven(whole_suite, config))
+    not_driven = [
+        *_not_driven(whole_suite, config),
+        *(one for one in environments_met(models) if one not in scenarios),
+    ]
+    return Comparison(old, new, verdict, not_driven, unrepeatable)
+
+
+def _film_the_passes(
+    environment: Environment, driven: Sequence[list[Outcome]], unrepeatable: Sequence[str], clips: int
+) -> None:
+    """Only failures are filmed as they happen. A clip shows the other model at the same place."""
+    episodes, roads = [outcome.episode for outcome in driven[0]], list(zip(*driven, strict=True))
+    for road in sorted(clipped_failures(roads, clips), key=lambda road: episodes.index(road[0].episode)):
+        failed = next(drive for drive in road if drive.failed)
+        for outcomes, drive in zip(driven, road, strict=True):
+            if failed.film and not drive.failed and drive.episode.scenario not in unrepeatable:
+                filmed = filmed_again(environment, drive, failed.disengagements[0].step)
+                outcomes[episodes.index(drive.episode)] = filmed
 
 
 def _not_driven(whole_suite: Sequence[Scenario], config: CompareConfig) -> list[str]:

@@ -17,7 +17,7 @@ def evaluate(
     workspace: Store, name: str, config: EvaluateConfig, executor: Executor = INLINE, *, watch: bool = False
 ) -> Evaluation:
     model = workspace.model(name)
-    with closing(Runner(config.sim, workspace.cache, executor)) as runner:
+    with Runner(config.sim, workspace.cache, executor) as runner:
         environment = runner.environment(model)
         model.weights()  # a damaged model is refused before a simulator starts
         scenarios = environment.scenarios([config.scenario] if config.scenario else suite(workspace, [model]))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +18,7 @@ from drivecl.metrics.scores import Outcome
 from drivecl.runtime.jobs import INLINE
 from drivecl.runtime.progress import progress_bar
 from drivecl.selection.surrogate import most_promising
+from drivecl.sim.kinds import new_environment
 from drivecl.store.workspace import Store
 from drivecl.world.corner_cases import BEND, CORNER_CASES
 from drivecl.world.course import LANES, DrivePlan, build_course
@@ -43,16 +43,17 @@ class Hunt:
 
 def hunt(workspace: Store, name: str, config: HuntConfig, executor: Executor = INLINE) -> Hunt:
     model = workspace.model(name)
-    runner = Runner(config.sim, workspace.cache, executor)
-    if not runner.environment(model).has_settings_to_search:
+    if not new_environment(config.sim).has_settings_to_search:
         raise InputError(f"sim={config.sim.name} has no settings for hunt to search.")
+    runner = Runner(config.sim, workspace.cache, executor)
+    runner.environment(model)  # a model of another camera is refused
     workspace.require_writable()
     scenarios = [config.scenario] if config.scenario else suite(workspace, [model])
     spaces = distinct(map(_space, scenarios))
     rng = np.random.default_rng(config.seed)
     outcomes: list[Outcome] = []
     risks: list[float] = []
-    with closing(runner), progress_bar(f"hunting with {name}", config.drives) as advance:
+    with runner, progress_bar(f"hunting with {name}", config.drives) as advance:
         while count := min(_DRIVES_PER_ROUND, config.drives - len(outcomes)):
             guided = config.search == "guided" and outcomes
             plans = _drawn(spaces, config, _CANDIDATES_PER_ROUND if guided else count, rng)

@@ -36,11 +36,10 @@ def recording(
     keep_partial: bool,
 ) -> Iterator[tuple[Driver, Recorder]]:
     """With `keep_partial`, what was recorded before an error or Ctrl-C stays, marked as unfinished."""
-    # No window or simulator opens before the first frame, so a name that is taken is refused at once.
+    # No window opens before the first frame, nor does Unity, so a name that is taken is refused at once.
     with (
-        closing(environment),
         closing(DRIVERS[config.driver](name, environment, config)) as driver,
-        _session(workspace, name, info, driver.repeats_itself, keep_partial) as writer,
+        _session(workspace, name, info, driver, environment, keep_partial) as writer,
     ):
         yield driver, Recorder(writer, environment, config.side_views_every, config.seed)
     if not workspace.session(name).frame_count:
@@ -49,13 +48,28 @@ def recording(
 
 
 def _session(
-    workspace: Store, name: str, info: SessionInfo, repeatable: bool, keep_partial: bool
+    workspace: Store,
+    name: str,
+    info: SessionInfo,
+    driver: Driver,
+    environment: Environment,
+    keep_partial: bool,
 ) -> AbstractContextManager[SessionWriter]:
     if workspace.is_abandoned(name):
         return workspace.new_recording(name, info)
-    if workspace.is_session(name) and repeatable:
+    if workspace.is_session(name) and driver.is_scripted:
         earlier = workspace.session(name).info
-        if not earlier.finished and earlier.config == info.config:
-            return workspace.repeated_session(name, info)
+        if not earlier.finished and (earlier.rig, _what_is_driven(earlier)) == (
+            info.rig,
+            _what_is_driven(info),
+        ):
+            if environment.repeats_exactly:
+                return workspace.repeated_session(name, info)
+            return workspace.continued_session(name)
     workspace.require_free(name)
     return workspace.new_recording(name, info) if keep_partial else workspace.new_session(name, info)
+
+
+def _what_is_driven(info: SessionInfo) -> object:
+    """A rerun after a hang may well wait longer."""
+    return {**info.config, "sim": {**info.config.get("sim", {}), "timeout_s": None}}

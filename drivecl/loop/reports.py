@@ -28,7 +28,7 @@ def save_report(
     identity = digest([model.info.uid for model in models], reproduction.config)
     stem = "-vs-".join(model.name[:30] for model in models)
     path = workspace.reports / f"{stem}-{identity[:6]}.html"
-    return _save(workspace, path, lambda: page(_generated_samples(workspace, models[-1])).encode())
+    return save_file(workspace, path, lambda: page(_generated_samples(workspace, models[-1])).encode())
 
 
 def _generated_samples(workspace: Store, model: Model) -> dict[str, Pixels]:
@@ -52,10 +52,10 @@ def save_contact_sheet(
 ) -> Path | None:
     if not session.usable.any():
         return None
-    return _save(workspace, workspace.contact_sheet(name), lambda: contact_sheet(session, calibration))
+    return save_file(workspace, workspace.contact_sheet(name), lambda: contact_sheet(session, calibration))
 
 
-def _save(workspace: Store, path: Path, make: Callable[[], bytes]) -> Path | None:
+def save_file(workspace: Store, path: Path, make: Callable[[], bytes]) -> Path | None:
     """The scores are still given where nothing can be written, as in a read-only workspace."""
     try:
         workspace.require_writable()

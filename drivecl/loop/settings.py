@@ -86,7 +86,7 @@ class RecordConfig(Recording):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_range("drives", self.drives, 1, MAX_DRIVES)
-        require_range("noise_deg", self.noise_deg, 0, 3)
+        require_range("noise_deg", self.noise_deg, 0, 25)
 
 
 @dataclass
@@ -188,6 +188,15 @@ class HuntConfig(Driving):
         super().__post_init__()
         require_range("drives", self.drives, 1, MAX_HUNT_DRIVES)
         require_choice("search", self.search, ("guided", "random"))
+
+
+@dataclass
+class CheckConfig:
+    sim: SimSettings = field(default_factory=SimSettings)
+    seconds: float = 60.0  # about the most that it drives, by the clock
+
+    def __post_init__(self) -> None:
+        require_range("seconds", self.seconds, 1, 3600)
 
 
 @dataclass

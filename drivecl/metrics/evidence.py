@@ -10,6 +10,7 @@ from drivecl.arrays import Floats, Indices
 from drivecl.metrics.paired_tests import p_mean_reaches_zero, p_more_broke, p_rise_reaches
 from drivecl.metrics.pairs import Pair
 from drivecl.metrics.scores import rms
+from drivecl.metrics.unpaired_tests import p_more_failed, p_rate_rise_reaches, p_share_rise_reaches
 
 FAILED_DRIVES, P_SM, RMSE = "failed drives", "p_sm", "RMSE"
 FAILURE_MARGIN = 0.05  # of a scenario's drives
@@ -69,6 +70,9 @@ class OpenLoopErrors(NamedTuple):
 
 def drive_evidence(scenario: str, pairs: Sequence[Pair]) -> Iterator[Evidence]:
     """Test the whole scenario and each weather and lane, so that a gain in one hides no loss in another."""
+    if not pairs[0].same_drive:
+        yield from _unpaired_evidence(scenario, pairs)
+        return
     weathers, lanes = {pair.weather for pair in pairs}, {pair.lane for pair in pairs}
     parts: dict[tuple[str | None, str | None], list[Pair]] = {}
     for pair in pairs:
@@ -117,6 +121,46 @@ def _smoothness(scenario: str, weather: str | None, pairs: Sequence[Pair], all_d
         p_worse=p_mean_reaches_zero(weights * (P_SM_MARGIN - rises)),
         p_better=p_mean_reaches_zero(weights * (P_SM_MARGIN + rises)),
     )
+
+
+def _unpaired_evidence(scenario: str, pairs: Sequence[Pair]) -> Iterator[Evidence]:
+    """Only each model's own totals count, so the order of its drives does not matter."""
+    drives, (old, new) = len(pairs), np.sum([pair.failed for pair in pairs], axis=0).tolist()
+    most = min(old + new, drives)
+    yield Evidence(
+        Change(scenario, FAILED_DRIVES, old, new),
+        drives,
+        got_worse=new > 0,  # the old model might have passed any of these
+        past_margin=new - old > FAILURE_MARGIN * drives,
+        p_within=p_rate_rise_reaches(FAILURE_MARGIN, new, old, drives),
+        p_worse=p_more_failed(new, old, drives),
+        p_better=p_more_failed(old, new, drives),
+        least_p=p_more_failed(most, old + new - most, drives),
+    )
+    # A drive that failed may have left out the very stretch that is hard to drive smoothly.
+    passed = [
+        np.array(
+            [
+                (one.non_smooth[side], one.windows[side])
+                for one in pairs
+                if one.windows[side] and not one.failed[side]
+            ],
+            float,
+        )
+        for side in (0, 1)
+    ]
+    if min(map(len, passed)) >= _MIN_COMPARED_SHARE * drives:
+        before, after = ((counts[:, 0], counts[:, 1]) for counts in passed)
+        old, new = (float(counts.sum() / windows.sum()) for counts, windows in (before, after))
+        yield Evidence(
+            Change(scenario, P_SM, old, new),
+            drives,
+            got_worse=new > old,
+            past_margin=new - old > P_SM_MARGIN,
+            p_within=p_share_rise_reaches(P_SM_MARGIN, before, after),
+            p_worse=p_share_rise_reaches(-P_SM_MARGIN, after, before),
+            p_better=p_share_rise_reaches(-P_SM_MARGIN, before, after),
+        )
 
 
 def recording_evidence(session: str, old: OpenLoopErrors, new: OpenLoopErrors) -> Evidence:

@@ -19,6 +19,7 @@ class Event(StrEnum):
     OFF_ROAD = "left the road"
     OUT_OF_LANE = "left its lane"
     OFF_PATH = "left the recorded path"  # on footage, which has no lanes to go by
+    FAILED = "failed the drive"  # in a simulator that judges for itself
 
     @property
     def plain(self) -> str:

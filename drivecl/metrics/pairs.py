@@ -1,6 +1,6 @@
 """What the verdict needs to know of two models' drives on one road."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,20 +23,29 @@ class Pair(NamedTuple):
     non_smooth: tuple[int, int]
     disengagements: tuple[int, int] = (0, 0)
     seen: tuple[bool, bool] = (False, False)  # in training
+    same_drive: bool = True  # otherwise the two only share a number, and each is evidence by itself
 
 
-def paired(old: Sequence[Outcome], new: Sequence[Outcome]) -> dict[str, list[Pair]]:
-    """Pair the two models' drives on each road, and group the pairs by scenario."""
+def paired(
+    old: Sequence[Outcome], new: Sequence[Outcome], unrepeatable: Collection[str] = ()
+) -> dict[str, list[Pair]]:
+    """Pair the two models' drives on each road, and group the pairs by scenario.
+
+    In an `unrepeatable` scenario, one seed does not give the two models the same drive.
+    """
     if [outcome.episode for outcome in old] != [outcome.episode for outcome in new]:
         raise ValueError("Both models must have driven the same drives.")
     after = by_scenario(new)
-    return {name: list(map(_pair, before, after[name])) for name, before in by_scenario(old).items()}
+    return {
+        name: [_pair(*both, name not in unrepeatable) for both in zip(before, after[name], strict=True)]
+        for name, before in by_scenario(old).items()
+    }
 
 
-def _pair(old: Outcome, new: Outcome) -> Pair:
-    spans_m = [*_around_events_m(old), *_around_events_m(new)]
-    old_windows, old_non_smooth = _windows_outside(old, spans_m)
-    new_windows, new_non_smooth = _windows_outside(new, spans_m)
+def _pair(old: Outcome, new: Outcome, same_drive: bool) -> Pair:
+    old_spans_m, new_spans_m = _around_events_m(old), _around_events_m(new)
+    old_windows, old_non_smooth = _windows_outside(old, old_spans_m + new_spans_m * same_drive)
+    new_windows, new_non_smooth = _windows_outside(new, new_spans_m + old_spans_m * same_drive)
     return Pair(
         old.episode.weather,
         old.episode.lane,
@@ -45,6 +54,7 @@ def _pair(old: Outcome, new: Outcome) -> Pair:
         (old_non_smooth, new_non_smooth),
         (len(old.disengagements), len(new.disengagements)),
         (old.seen, new.seen),
+        same_drive,
     )
 
 

@@ -10,7 +10,13 @@ import numpy as np
 
 from drivecl.arrays import Floats, Indices, Mask
 from drivecl.metrics.judge import Event
-from drivecl.metrics.smoothness import THRESHOLD_DEG, non_smooth_share, scored_windows, window_residuals_deg
+from drivecl.metrics.smoothness import (
+    MIN_HZ,
+    THRESHOLD_DEG,
+    non_smooth_share,
+    scored_windows,
+    window_residuals_deg,
+)
 from drivecl.world.course import DrivePlan
 from drivecl.world.episode import Episode
 from drivecl.world.vehicle import STEPS_PER_S
@@ -26,6 +32,13 @@ class Disengagement(NamedTuple):
     event: Event
 
 
+class Film(NamedTuple):
+    """What the camera saw in a drive's last seconds."""
+
+    pictures: list[bytes]
+    frames_per_s: float
+
+
 @dataclass(frozen=True)
 class Outcome:
     """One drive. The traces hold a value per time step."""
@@ -39,6 +52,7 @@ class Outcome:
     poses: Floats  # a row of x, y and heading
     disengagements: tuple[Disengagement, ...]
     hz: float = STEPS_PER_S
+    film: Film | None = None  # where its road cannot be drawn again
 
     @property
     def plan(self) -> DrivePlan:
@@ -52,12 +66,12 @@ class Outcome:
 
     @cached_property
     def residuals_deg(self) -> Floats:
-        return window_residuals_deg(self.steering_deg, self.hz, self._interrupted)
+        return window_residuals_deg(self.steering_deg, max(self.hz, MIN_HZ), self._interrupted)
 
     @cached_property
     def windows(self) -> Indices:
         """A row of the first and last step of each window that p_sm scores."""
-        return scored_windows(len(self.steering_deg), self.hz, self._interrupted)[:, [0, -1]]
+        return scored_windows(len(self.steering_deg), max(self.hz, MIN_HZ), self._interrupted)[:, [0, -1]]
 
     @property
     def non_smooth_windows(self) -> Indices:
@@ -66,7 +80,8 @@ class Outcome:
     @property
     def _interrupted(self) -> Mask:
         around_resets = [step + after for step, _ in self.disengagements for after in (0, 1)]
-        return np.isin(np.arange(len(self.steering_deg)), around_resets)
+        too_slow_to_score = self.hz < MIN_HZ
+        return np.isin(np.arange(len(self.steering_deg)), around_resets) | too_slow_to_score
 
 
 @dataclass(frozen=True)

@@ -23,11 +23,14 @@ _THRESHOLDS_DEG = np.geomspace(0.01, 1, 61)
 
 
 def drive_chart(drives: Sequence[Outcome]) -> str:
-    """One road from above, straightened, over each model's steering."""
-    course = build_course(drives[0].plan)
-    figure = Figure(figsize=(WIDTH_IN, 1.7 + 1.1 * len(drives)), layout="constrained")
-    road, *traces = figure.subplots(1 + len(drives), sharex=True, height_ratios=(1.3, *[1] * len(drives)))
-    _draw_road(road, course)
+    """Each model's steering, under the road from above, straightened, where that is known."""
+    plan = drives[0].episode.plan
+    figure = Figure(figsize=(WIDTH_IN, (1.7 if plan else 0.6) + 1.1 * len(drives)), layout="constrained")
+    ratios = [1.3] * bool(plan) + [1] * len(drives)
+    panels = list(figure.subplots(len(ratios), sharex=True, squeeze=False, height_ratios=ratios)[:, 0])
+    traces = panels[-len(drives) :]
+    if plan:
+        _draw_road(panels[0], build_course(plan))
     for drive, axes, colour in zip(drives, traces, model_colours(len(drives)), strict=True):
         steps = [step for step, _ in drive.disengagements]
         # A gap in a line is the car being put back on the path.
@@ -35,10 +38,14 @@ def drive_chart(drives: Sequence[Outcome]) -> str:
             np.insert(series, np.add(steps, 1).astype(int), np.nan)
             for series in (drive.stations_m, drive.offsets_m, drive.steering_deg, drive.expert_deg)
         )
-        sides_m = offsets_m - BODY_WIDTH_M / 2, offsets_m + BODY_WIDTH_M / 2
-        road.fill_between(stations_m, *sides_m, color=colour, alpha=0.16, linewidth=0)
-        road.plot(stations_m, offsets_m, color=colour, linewidth=1.5)
-        road.plot(drive.stations_m[steps], drive.offsets_m[steps], "x", color=FAILURE_COLOUR, ms=10, mew=2.5)
+        marked, places = (panels[0], drive.offsets_m) if plan else (axes, drive.steering_deg)
+        marked.plot(
+            drive.stations_m[steps], places[steps], "x", color=FAILURE_COLOUR, ms=10, mew=2.5, zorder=3
+        )
+        if plan:
+            sides_m = offsets_m - BODY_WIDTH_M / 2, offsets_m + BODY_WIDTH_M / 2
+            panels[0].fill_between(stations_m, *sides_m, color=colour, alpha=0.16, linewidth=0)
+            panels[0].plot(stations_m, offsets_m, color=colour, linewidth=1.5)
         for first, last in drive.non_smooth_windows:
             axes.axvspan(*drive.stations_m[[first, last]], color="#f5b942", alpha=0.4, linewidth=0)
         axes.plot(stations_m, expert_deg, color="#888", linestyle="--", linewidth=1)
@@ -46,7 +53,7 @@ def drive_chart(drives: Sequence[Outcome]) -> str:
         axes.set_ylabel("degrees right")
         if axes is not traces[0]:
             axes.sharey(traces[0])
-    traces[-1].set_xlabel("metres along the road")
+    traces[-1].set_xlabel("metres along the road" if plan else "seconds")
     return svg_url(figure)
 
 
@@ -76,7 +83,12 @@ def smoothness_chart(scenarios: Sequence[Mapping[str, Sequence[Outcome]]]) -> st
             shares = [non_smooth_share(residuals_deg, threshold) for threshold in _THRESHOLDS_DEG]
             axes.semilogx(_THRESHOLDS_DEG, np.array(shares, float), color=colour)
         axes.axvline(THRESHOLD_DEG, color="#888", linestyle="--", linewidth=1)
-        axes.set(title=name, xlabel="threshold, degrees", xlim=_THRESHOLDS_DEG[[0, -1]], ylim=(-0.02, 1.02))
+        axes.set(
+            title=name.replace("$", r"\$"),
+            xlabel="threshold, degrees",
+            xlim=_THRESHOLDS_DEG[[0, -1]],
+            ylim=(-0.02, 1.02),
+        )
         axes.xaxis.set_major_formatter("{x:g}")
     return svg_url(figure)
 

@@ -1,6 +1,7 @@
-"""Clips of a failed drive, with each model's car side by side. The built-in renderer redraws the poses."""
+"""Clips of a failed drive, with each model side by side: redrawn from the poses, or as it was filmed."""
 
 import io
+import math
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from drivecl.report.pictures import FAILURE_COLOUR, model_colours
 from drivecl.runtime.progress import silenced_stderr
 from drivecl.sim.camera import Camera
 from drivecl.sim.redrawing import ChaseView
+from drivecl.store.images import decode
 from drivecl.world.course import build_course
 from drivecl.world.vehicle import STEPS_PER_S, Pose
 
@@ -24,6 +26,7 @@ _CAMERA = Camera(400, 200)
 _EVERY_NTH_STEP = 2
 FRAMES_PER_S = STEPS_PER_S // _EVERY_NTH_STEP
 _BEFORE_S, _AFTER_S = 2.0, 2.2
+_HELD_S = 1.5
 _GIF_COLOURS = 96
 
 
@@ -54,6 +57,27 @@ def _panel(drive: Outcome, name: str, colour: str, from_m: float) -> Iterator[Pi
         yield labelled(picture, name, colour, event if step >= last else None)
 
 
+def filmed_frames(drives: Sequence[Outcome], names: Sequence[str]) -> tuple[list[Pixels], float]:
+    """The films that there are, ending together and then held still. Returns their rate too."""
+    models = zip(drives, names, model_colours(len(drives)), strict=True)
+    filmed = [(drive.film, drive, name, colour) for drive, name, colour in models if drive.film]
+    count, frames_per_s = max(len(film.pictures) for film, *_ in filmed), filmed[0][0].frames_per_s
+    panels = []
+    for film, drive, name, colour in filmed:
+        pictures = [Image.fromarray(decode(one)) for one in film.pictures]
+        # WebM needs even sides.
+        size_px = [
+            2 * math.ceil(side * _CAMERA.width_px / max(pictures[0].size) / 2) for side in pictures[0].size
+        ]
+        moving = [labelled(picture.resize(size_px), name, colour, None) for picture in pictures]
+        event = drive.disengagements[0].event if drive.failed else None
+        held = [labelled(pictures[-1].resize(size_px), name, colour, event)] * math.ceil(
+            _HELD_S * frames_per_s
+        )
+        panels.append([moving[0]] * (count - len(moving)) + moving + held)
+    return [np.hstack(row) for row in zip(*panels, strict=True)], frames_per_s
+
+
 def labelled(picture: Image.Image, name: str, colour: str, event: Event | None) -> Pixels:
     """Frame a clip's picture, and write on it whose it is and what has stopped it."""
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(15)
@@ -65,13 +89,13 @@ def labelled(picture: Image.Image, name: str, colour: str, event: Event | None) 
     return np.asarray(picture)
 
 
-def webm(frames: Sequence[Pixels]) -> bytes:
+def webm(frames: Sequence[Pixels], frames_per_s: float = FRAMES_PER_S) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "clip.webm")
         # OpenCV complains that WebM has no codec tags, and then writes it properly.
         with silenced_stderr():
             video = cv2.VideoWriter(
-                str(path), cv2.VideoWriter.fourcc(*"VP80"), FRAMES_PER_S, frames[0].shape[1::-1]
+                str(path), cv2.VideoWriter.fourcc(*"VP80"), frames_per_s, frames[0].shape[1::-1]
             )
         if not video.isOpened():
             raise DriveclError(

@@ -2,13 +2,13 @@
 
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from drivecl.arrays import Indices
+from drivecl.arrays import Indices, Pixels
 from drivecl.footage.geometry import pixels_of
 from drivecl.footage.views import Viewer
 from drivecl.store.calibration import Calibration, CameraFit
@@ -38,13 +38,24 @@ class _Tile(NamedTuple):
 
 def contact_sheet(session: Session, calibration: Calibration | None = None) -> bytes:
     """Draw the sheet, as a PNG file's bytes."""
-    rig = session.info.rig
     shown = np.flatnonzero(session.usable & (session.index["centre"] | (session.info.kind == Kind.MEMORY)))
     tiles = [
         *(_moved_views(session, shown, calibration.camera) if calibration else ()),
         *_frames(session, shown),
     ]
-    size_px = _TILE_WIDTH_PX, min(round(_TILE_WIDTH_PX * rig.height_px / rig.width_px), _TILE_WIDTH_PX)
+    return _sheet(tiles, session.info.rig.height_px / session.info.rig.width_px)
+
+
+def sheet_of_rows(rows: Mapping[str, Sequence[Pixels]]) -> bytes:
+    """Each row's first frames, under its title."""
+    tiles = [
+        _Tile(Image.fromarray(frame), title) for title, frames in rows.items() for frame in frames[:_COLUMNS]
+    ]
+    return _sheet(tiles, tiles[0].picture.height / tiles[0].picture.width)
+
+
+def _sheet(tiles: Sequence[_Tile], height_per_width: float) -> bytes:
+    size_px = _TILE_WIDTH_PX, min(round(_TILE_WIDTH_PX * height_per_width), _TILE_WIDTH_PX)
     pitch_x, pitch_y = size_px[0] + _GAP_PX, size_px[1] + _CAPTION_PX + _GAP_PX
     rows = math.ceil(len(tiles) / _COLUMNS)
     sheet = Image.new("RGB", (_COLUMNS * pitch_x + _GAP_PX, rows * pitch_y + _GAP_PX), "#14181e")

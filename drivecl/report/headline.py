@@ -31,7 +31,8 @@ def comparison_headline(comparison: Comparison) -> str:
             for changes in (verdict.improvements, verdict.regressions)
         )
         proven = scenario not in verdict.unproven
-        said = " but ".join(_changes(before[scenario], after[scenario], better, worse, proven))
+        same_drives = scenario not in comparison.unrepeatable
+        said = " but ".join(_changes(before[scenario], after[scenario], better, worse, proven, same_drives))
         usual = "is no worse" if proven else f"has no new failure in {len(after[scenario])} drives"
         phrases.append((not worse, not better, not said, f"{scenario} {said or usual}"))
     changes = "; ".join(phrase for *_, phrase in sorted(phrases, key=lambda one: one[:3]))
@@ -73,6 +74,7 @@ def _changes(
     better: Sequence[Change],
     worse: Sequence[Change],
     proven: bool,
+    same_drives: bool,
 ) -> Iterator[str]:
     broke = [after for before, after in zip(old, new, strict=True) if after.failed and not before.failed]
     result = score(new)
@@ -87,9 +89,11 @@ def _changes(
         yield f"got worse{_weathers_of(broke, new) or _weathers(failing)}{_in_common(broke, new)}"
     elif worse:
         yield f"got shakier{_weathers(worse)}"
-    if broke and not failing:
-        reach = "within the margin" if proven else "which may be past the margin"
+    reach = "within the margin" if proven else "which may be past the margin"
+    if same_drives and broke and not failing:
         yield f"newly fails {len(broke)} of {len(new)} drives, {reach}"
+    elif not same_drives and result.failed_drives and not (failing or mended):
+        yield f"fails {result.failed_drives} of {len(new)} drives after {score(old).failed_drives}, {reach}"
 
 
 def _weathers(changes: Sequence[Change]) -> str:

@@ -14,7 +14,8 @@ from drivecl.metrics.fidelity import Fidelity
 from drivecl.metrics.scores import Outcome, by_lane, by_scenario, by_weather, score
 from drivecl.metrics.verdict import Verdict
 from drivecl.report import charts, sections
-from drivecl.report.clips import clip_frames, webm
+from drivecl.report.clips import FRAMES_PER_S, clip_frames, filmed_frames, webm
+from drivecl.report.failures import Road, clipped_failures, failure_kind, telling_failures
 from drivecl.report.headline import comparison_headline, evaluation_headline
 from drivecl.report.pictures import data_url, frame_url, model_colours
 from drivecl.report.study import Study
@@ -24,12 +25,14 @@ from drivecl.report.wording import (
     new_failures,
     score_cells,
     score_rows,
+    unpaired_note,
     verdict_sentence,
     warnings,
 )
 from drivecl.runtime.progress import track
 from drivecl.sim.camera import Camera
 from drivecl.sim.redrawing import FrontView
+from drivecl.store.images import decode
 from drivecl.store.model import Model
 from drivecl.world.course import build_course
 from drivecl.world.expert import car_on_path
@@ -40,9 +43,6 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters["as_json"] = lambda value: json.dumps(value, indent=2, ensure_ascii=False)
 _TEMPLATES.filters["frames_learned"] = frames_learned
 _BEFORE_ZONE_M = 8.0
-_FAILURE_KINDS = ("new failure", "still failing", "mended")
-
-_Road = tuple[Outcome, ...]  # every model's drive on it
 
 
 def driving_report(
@@ -57,25 +57,24 @@ def driving_report(
     else:
         evaluations, verdict, headline = [result], None, evaluation_headline(result)
     models, outcomes = [one.model for one in evaluations], [one.outcomes for one in evaluations]
-    roads: list[_Road] = list(zip(*outcomes, strict=True))
+    roads: list[Road] = list(zip(*outcomes, strict=True))
     failures = telling_failures(roads)
-    clipped, names = (
-        [road for road in failures if road[0].episode.plan][:clips],
-        with_roles([model.name for model in models]),
-    )
+    clipped, names = clipped_failures(roads, clips), with_roles([model.name for model in models])
+    unpaired = unpaired_note(result) if isinstance(result, Comparison) else []
     scenarios = by_scenario(outcomes[0])
     firsts = [drives[0].episode for one in scenarios.values() for drives in by_lane(one).values()]
-    firsts = [one for one in firsts if one.plan and all(one != road[0].episode for road in clipped)]
+    firsts = [one for one in firsts if all(one != road[0].episode for road in clipped)]
     return render(
         "driving.html",
         models,
         verdict,
         reproduction,
-        [_telling_frames(one) for one in evaluations],
+        [_telling_frames(one) | _filmed_frames(clipped) for one in evaluations],
         generated,
         headline=headline,
         failing=any(score(drives).d == "H" for drives in by_scenario(outcomes[-1]).values()),
-        warnings=[warning for one in evaluations for warning in warnings(one)],
+        warnings=[warning for one in evaluations for warning in warnings(one)] + unpaired,
+        paired=verdict and not unpaired,
         simulator=evaluations[0].simulator,
         weathers=list(by_weather(outcomes[0])),
         grid=_grid(outcomes),
@@ -97,24 +96,6 @@ def driving_report(
 def study_report(study: Study, reproduction: Reproduction) -> str:
     chart = charts.study_chart(study.curves) if study.curves else None
     return _TEMPLATES.get_template("study.html").render(study=study, chart=chart, reproduction=reproduction)
-
-
-def failure_kind(road: _Road) -> str:
-    """Say whether a road's failure is new, lasting or mended."""
-    return _FAILURE_KINDS[road[0].failed + (not road[-1].failed)]
-
-
-def telling_failures(roads: Sequence[_Road]) -> list[_Road]:
-    """New failures, then lasting ones, then mended ones. Within each, scenarios and weathers alternate."""
-    turns: Counter[object] = Counter()
-
-    def rank(road: _Road) -> tuple[int, int]:
-        kind = _FAILURE_KINDS.index(failure_kind(road))
-        cell = kind, road[0].episode.scenario, road[0].episode.weather
-        turns[cell] += 1
-        return kind, turns[cell]
-
-    return sorted((road for road in roads if any(drive.failed for drive in road)), key=rank)
 
 
 def render(
@@ -150,18 +131,28 @@ def _grid(outcomes: Sequence[Sequence[Outcome]]) -> dict[str, list[list[Any]]]:
     return grid
 
 
-def _clips(roads: Sequence[_Road], names: Sequence[str]) -> list[tuple[_Road, str, str, str]]:
+def _clips(roads: Sequence[Road], names: Sequence[str]) -> list[tuple[Road, str, str, str]]:
     """Each road with its chart, its clip and a still of that."""
 
-    def clip(road: _Road) -> tuple[str, str]:
-        frames = clip_frames(road, names)
-        return data_url("video/webm", webm(frames)), frame_url(frames[-1])
+    def clip(road: Road) -> tuple[str, str]:
+        frames, frames_per_s = (
+            (clip_frames(road, names), FRAMES_PER_S) if road[0].episode.plan else filmed_frames(road, names)
+        )
+        return data_url("video/webm", webm(frames, frames_per_s)), frame_url(frames[-1])
 
     if not roads:
         return []
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         clips = track(threads.map(clip, roads), "making the report's clips", len(roads))
         return [(road, charts.drive_chart(road), *urls) for road, urls in zip(roads, clips, strict=True)]
+
+
+def _filmed_frames(roads: Sequence[Road]) -> dict[str, Pixels]:
+    """For each scenario that cannot be drawn again, a picture from shortly before a failure."""
+    films = {drive.episode.scenario: drive.film for road in roads[::-1] for drive in road if drive.failed}
+    return {
+        title: decode(film.pictures[2 * len(film.pictures) // 3]) for title, film in films.items() if film
+    }
 
 
 def _telling_frames(evaluation: Evaluation) -> dict[str, Pixels]:

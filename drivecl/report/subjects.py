@@ -30,6 +30,7 @@ class Comparison:
     new: Evaluation
     verdict: Verdict
     not_driven: list[str] = field(default_factory=list)  # scenarios, weathers and lanes that were left out
+    unrepeatable: list[str] = field(default_factory=list)  # scenarios whose drives are not paired
 
     @property
     def names(self) -> list[str]:

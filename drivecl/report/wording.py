@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from drivecl.metrics.evidence import Change, broadest
 from drivecl.metrics.scores import Outcome, Score, by_lane, by_scenario, by_weather, score
 from drivecl.metrics.verdict import Verdict
@@ -35,7 +37,7 @@ def new_failures(comparison: Comparison) -> list[str]:
         f"{new.episode}{''.join(title.partition(' (')[1:])}: {new.disengagements[0].event.plain}"
         for title, before in by_scenario(comparison.old.outcomes).items()
         for old, new in zip(before, after[title], strict=True)
-        if new.failed and not old.failed
+        if new.failed and not old.failed and title not in comparison.unrepeatable
     ]
 
 
@@ -70,12 +72,25 @@ def warnings(evaluation: Evaluation) -> Iterator[str]:
         yield note
     if seen := sum(outcome.seen for outcome in outcomes):
         yield f"Seen roads: {model.name} trained on {seen} of these {len(outcomes)}."
+    for scenario, drives in by_scenario(outcomes).items():
+        varied = [drive.steering_deg.tobytes() for drive in drives if np.ptp(drive.steering_deg)]
+        if not drives[0].episode.plan and len(set(varied)) < len(varied):
+            yield (
+                f"Few roads: {len(varied)} seeds of {scenario} gave {model.name} only {len(set(varied))} "
+                "different drive(s). It may have trained on those very roads."
+            )
+
+
+def unpaired_note(comparison: Comparison) -> list[str]:
+    note = (
+        f"Not paired: a seed of {' or '.join(comparison.unrepeatable)} does not give the same drive twice, "
+        "so each model's drives are weighed by themselves."
+    )
+    return [note] * bool(comparison.unrepeatable)
 
 
 def other_simulator_note(model: str, learned_on: Sequence[str], simulator: str) -> str | None:
     if set(learned_on) == {simulator}:
         return None
-    return (
-        f"Another simulator: {model} learned on sim={' and sim='.join(learned_on)}, "
-        f"and is driving on sim={simulator}."
-    )
+    source = f"on sim={' and sim='.join(learned_on)}" if learned_on else "from recordings"
+    return f"Another simulator: {model} learned {source}, and is driving on sim={simulator}."

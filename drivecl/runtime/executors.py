@@ -33,10 +33,12 @@ _this_thread = threading.local()
 
 
 @contextmanager
-def threads() -> Iterator[Executor]:
+def threads(count: int | None = None) -> Iterator[Executor]:
     """Run jobs in threads, which start at once. Such jobs must draw no random numbers from torch."""
     stopping = threading.Event()
-    executor = ThreadPoolExecutor(torch.get_num_threads(), initializer=_begin_thread, initargs=(stopping,))
+    executor = ThreadPoolExecutor(
+        count or torch.get_num_threads(), initializer=_begin_thread, initargs=(stopping,)
+    )
     try:
         yield executor
     finally:

@@ -10,6 +10,7 @@ from drivecl.arrays import Pixels
 from drivecl.sim.camera import Camera
 from drivecl.sim.course_drive import CourseDrive
 from drivecl.sim.environment import Environment, Request, View
+from drivecl.sim.settings import SimSettings
 from drivecl.sim.simulator import Held, Simulator
 from drivecl.store.records import Rig
 from drivecl.world.course import LANES, DrivePlan, plan_drives
@@ -26,7 +27,7 @@ def simulated_rig(camera: Camera) -> Rig:
 
 class Courses(Environment):
     hz: float = STEPS_PER_S
-    has_expert = has_settings_to_search = True
+    has_expert = has_settings_to_search = can_be_redrawn = True
 
     @cached_property
     @abstractmethod
@@ -90,6 +91,9 @@ class UnityCourses(Courses):
     @property
     def max_cars(self) -> int:  # type: ignore[override]
         return self.simulator.max_cars
+
+    def reference(self) -> Environment:
+        return BuiltinCourses(SimSettings(), self.camera)
 
 
 def _plans(request: Request) -> list[DrivePlan]:

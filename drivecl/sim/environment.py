@@ -40,6 +40,7 @@ class Drive(ABC):
     station_m = 0.0  # how far it has come; it never falls
     offset_m = math.nan  # to the right of the road's middle
     pose = Pose(math.nan, math.nan, math.nan)
+    start_steering = 0.0  # where the wheel stood when the car was last placed
 
     def __init__(self, car: int, episode: Episode) -> None:
         self.car, self.episode = car, episode
@@ -92,6 +93,13 @@ class Environment(ABC):
     # Equal steering gives an equal drive in any thread or process, so drives can be jobs, and be cached.
     runs_as_jobs = False
     threads: int | None = None  # that it may use; None: every core
+    copies = 1  # that may score a model side by side, where its drives are no jobs
+    repeats_exactly = True  # equal steering gives equal frames; otherwise a probe tells if it nearly does
+    runs_in_real_time = False  # it moves on by the clock, so it cannot be paused
+    states_its_rate = True  # otherwise `hz` is a guess
+    knows_its_hazards = True  # `Drive.keep_to_hazard` works; otherwise only a failure shows where one is
+    can_be_redrawn = False  # the report can draw its drives again; otherwise failures are filmed
+    reach_deg = 6.0  # the road wheel's angle at a person's full input
 
     def __init__(self, settings: SimSettings, camera: Camera) -> None:
         """`camera` is the size that the user or the model asks for. `rig` says what they get."""
@@ -100,7 +108,13 @@ class Environment(ABC):
     @property
     @abstractmethod
     def rig(self) -> Rig:
-        """It must give `degrees_per_unit`, since smoothness is scored in degrees."""
+        """The camera and the steering's unit."""
+
+    @property
+    def lock_deg(self) -> float:
+        """The road wheel's angle at a steering of 1. Smoothness is scored in degrees."""
+        assert self.rig.degrees_per_unit
+        return self.rig.degrees_per_unit
 
     @abstractmethod
     def start(self, car: int, episode: Episode) -> Drive:
@@ -128,6 +142,17 @@ class Environment(ABC):
 
     def counterpart(self, corrected: Episode, number: int) -> Episode | None:
         """For `capture`: a like episode in which the correction does not apply."""
+        return None
+
+    def adopt(self, rig: Rig) -> None:  # noqa: B027
+        """Take a model's rig as its own, if that model can drive here although it learned elsewhere."""
+
+    def identity(self, title: str) -> object:
+        """All that is known to decide a scenario's drives. A rerun uses no drive that had another."""
+        return self.settings
+
+    def reference(self) -> "Environment | None":
+        """For `check`: another environment whose frames and poses this one must match."""
         return None
 
     def attend(self, caption: str) -> Held:

@@ -46,6 +46,7 @@ class Footage(Environment):
 
     max_cars = 1000
     has_expert = True  # the recorded steering
+    can_be_redrawn = True
 
     def __init__(
         self, timeline: Timeline, calibration: Calibration, speeds: Floats, corridor: float | None = None

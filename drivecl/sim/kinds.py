@@ -1,17 +1,19 @@
 """Make the environment that `sim=` names."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from drivecl.errors import InputError
 from drivecl.runtime import plugins
 from drivecl.sim.camera import Camera
 from drivecl.sim.courses import BuiltinCourses, UnityCourses
 from drivecl.sim.environment import Environment
+from drivecl.sim.gym.environment import Gymnasium
 from drivecl.sim.settings import SimSettings
 from drivecl.store.model import Model
 
 _USUAL_CAMERA = Camera()
-_BUILT_IN = {"builtin": BuiltinCourses, "unity": UnityCourses}
+_BUILT_IN = {"builtin": BuiltinCourses, "gymnasium": Gymnasium, "unity": UnityCourses}
 
 
 def new_environment(settings: SimSettings, camera: Camera = _USUAL_CAMERA) -> Environment:
@@ -26,9 +28,17 @@ def environment_for(model: Model, settings: SimSettings) -> Environment:
     """Make the environment with the model's camera. A model that learned from another camera is refused."""
     rig = model.info.rig
     environment = new_environment(settings, Camera(rig.width_px, rig.height_px))
-    if environment.rig != rig:
-        raise InputError(
-            f"{model.name} learned from the {rig.camera} camera, so it cannot drive the simulator's roads. "
-            "Score it on recordings with --on SESSION."
-        )
+    with ExitStack() as on_error:
+        on_error.callback(environment.close)
+        require_fit(model, environment)
+        on_error.pop_all()
     return environment
+
+
+def require_fit(model: Model, environment: Environment) -> None:
+    environment.adopt(model.info.session_rig)
+    if environment.rig != model.info.session_rig:
+        raise InputError(
+            f"{model.name} learned from the {model.info.session_rig}, so it cannot drive "
+            f"the simulator's roads: they have the {environment.rig}. Score it on recordings with --on SESSION."
+        )

@@ -12,7 +12,7 @@ from typing import Any, Self
 from drivecl.store.checks import FORMAT_VERSION
 from drivecl.store.records import DriveInfo, Frame, SessionInfo
 from drivecl.store.row_checksums import frame_checksum, image_digest, text_checksum
-from drivecl.store.session import BUSY_TIMEOUT_S, DRIVE_JSON, FRAME_COLUMNS, SESSION_JSON
+from drivecl.store.session import BUSY_TIMEOUT_S, DRIVE_JSON, FRAME_COLUMNS, SESSION_JSON, Session
 
 _COMMIT_EVERY_S = 0.5
 # With SQLite's usual pages of 4 KiB, a picture of just over 2 KiB would fill a whole page.
@@ -35,17 +35,22 @@ CREATE TABLE images (id INTEGER PRIMARY KEY REFERENCES frames, encoded BLOB NOT 
 
 
 class SessionWriter:
-    """Appends to a new session. What was added survives an error or Ctrl-C, marked as unfinished."""
+    """Appends to a session. What was added survives an error or Ctrl-C, marked as unfinished."""
 
-    def __init__(self, path: Path, info: SessionInfo) -> None:
-        self.info = info
-        self.skipped: Counter[str] = Counter()
-        self.events: Counter[str] = Counter()
-        self.frame_count = self._drive_count = 0
-        self._path = path
-        with closing(sqlite3.connect(path)) as database, database:
-            database.executescript(_SCHEMA)
-            _describe(database, info)
+    def __init__(self, path: Path, info: SessionInfo, unfinished: Session | None = None) -> None:
+        """`unfinished` is the session at that path, if it is to go on."""
+        self.info, self._path = info, path
+        self.skipped: Counter[str] = Counter(unfinished.info.skipped if unfinished else {})
+        self.events: Counter[str] = Counter(unfinished.info.events if unfinished else {})
+        self.earlier_drives = unfinished.drives if unfinished else []
+        self.frame_count, self._drive_count = (
+            len(unfinished.index) if unfinished else 0,
+            len(self.earlier_drives),
+        )
+        if not unfinished:
+            with closing(sqlite3.connect(path)) as database, database:
+                database.executescript(_SCHEMA)
+                _describe(database, info)
 
     def move_to(self, path: Path) -> None:
         """Give the still empty session its final name, so that a killed recording is found there."""

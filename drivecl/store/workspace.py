@@ -148,6 +148,18 @@ class Store:
                 )
             (folder / "session").replace(self._vacated(name))
 
+    @contextmanager
+    def continued_session(self, name: str) -> Iterator[SessionWriter]:
+        """Add to an unfinished session, in place."""
+        with self.staging.folder(_checked(name)):
+            session = self.session(name)
+            if session.info.finished:  # by the command that held the lock
+                self.require_free(name)
+            session.require_whole()
+            notice(f"  Going on from the {len(session.index):,} images of the unfinished {name}.")
+            with SessionWriter(self._session_path(name), session.info, session) as writer:
+                yield writer
+
     def is_abandoned(self, name: str) -> bool:
         """Whether it is a recording that was killed before its first frame."""
         session = self.session(name) if self.is_session(name) else None

@@ -1,5 +1,7 @@
 """Driving by hand, with pygame events posted frame by frame to a window that is drawn but not shown."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -39,7 +41,7 @@ SPACE, ERASE, UNDO, ESCAPE = map(tap, (pygame.K_SPACE, pygame.K_BACKSPACE, pygam
 def play(monkeypatch):
     """Give the events of each frame, and get the list that the dashboards are added to."""
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    monkeypatch.setattr("drivecl.cockpit.window.STEP_S", 0)
+    monkeypatch.setattr("drivecl.cockpit.window.time", SimpleNamespace(perf_counter=float, sleep=float))
     boards, show = [], Window._show
 
     def script(*parts):

@@ -7,6 +7,8 @@ import pytest
 from drivecl.cockpit.controls import Command, Input, Wheel
 from drivecl.cockpit.settings import HumanSettings
 from drivecl.cockpit.window import _COMMAND_KEYS
+from drivecl.sim.kinds import new_environment
+from drivecl.sim.settings import SimSettings
 from drivecl.sim.simulator import Held
 
 # isort: split
@@ -18,14 +20,14 @@ def turned_deg(wheel, given, steps, model_deg=None):
 
 
 def test_a_key_ramps_to_its_reach_and_back():
-    wheel = Wheel(HumanSettings(), 0.0, human=True)
+    wheel = Wheel(HumanSettings(), new_environment(SimSettings()), 0.0, human=True)
     assert turned_deg(wheel, Input(keys=1), 30) == pytest.approx(np.minimum(np.arange(1, 31) * 6 / 21, 6))
     assert turned_deg(wheel, Input(), 30) == pytest.approx(np.maximum(6 - np.arange(1, 31) * 6 / 21, 0))
 
 
 @pytest.mark.parametrize(("stick", "expected_deg"), [(0.09, 0), (-0.1, 0), (0.55, 3), (-1, -6)])
 def test_a_stick_has_a_dead_zone_and_no_step_at_its_edge(stick, expected_deg):
-    wheel = Wheel(HumanSettings(dead_zone=0.1), 0.0, human=False)
+    wheel = Wheel(HumanSettings(dead_zone=0.1), new_environment(SimSettings()), 0.0, human=False)
     assert turned_deg(wheel, Input(gamepad=stick), 20, model_deg=1e-9)[-1] == pytest.approx(
         expected_deg, abs=1e-6
     )
@@ -34,7 +36,7 @@ def test_a_stick_has_a_dead_zone_and_no_step_at_its_edge(stick, expected_deg):
 
 @pytest.mark.parametrize("given", [Input(keys=1), Input(gamepad=1), Input(mouse=1)])
 def test_any_input_takes_over_at_once_and_neither_handover_jerks(given):
-    wheel = Wheel(HumanSettings(), 0.0, human=False)
+    wheel = Wheel(HumanSettings(), new_environment(SimSettings()), 0.0, human=False)
     before = turned_deg(wheel, Input(), 3, model_deg=-2)
     first = turned_deg(wheel, given, 1, model_deg=-2)
     assert wheel.human

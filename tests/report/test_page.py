@@ -10,7 +10,8 @@ from drivecl.cli.dispatch import run
 from drivecl.metrics.estimates import Estimate
 from drivecl.metrics.pairs import paired
 from drivecl.metrics.verdict import fixed_drives_verdict
-from drivecl.report.page import driving_report, study_report, telling_failures
+from drivecl.report.failures import telling_failures
+from drivecl.report.page import driving_report, study_report
 from drivecl.report.study import Column, Curves, Study, Table
 from drivecl.report.subjects import Comparison, Evaluation, Reproduction
 from drivecl.world.course import LANES, plan_drives

@@ -47,6 +47,7 @@ parser.add_argument("--format-version", type=int, default=1)
 parser.add_argument("--input", type=Path, help="a file that holds the keys, the gamepad and the buttons")
 parser.add_argument("--pids", type=Path, help="start a helper process, as Unity does, and list both here")
 parser.add_argument("--data", type=Path, help="a Linux build's data folder, to find the gRPC library in")
+parser.add_argument("--flaw", choices=["dark", "slow"], help="as of a build with the wrong settings")
 parser.add_argument("--fault", choices=["kill", "hang", "quit"])
 parser.add_argument("--after-calls", type=int, default=0, help="the handshake is calls 1 and 2")
 options = parser.parse_args()
@@ -113,6 +114,8 @@ def play(world):
     once, steering, cameras = {"rl_initialization_output": {"brain_parameters": [brain]}}, None, {}
     while True:
         receipt, pose, frames = world.tick(list(our_messages(command.side_channel)), steering)
+        if options.flaw == "dark":  # linear colours, shown as if they were sRGB
+            frames = {name: (255 * (frame / 255) ** 2.2).astype(np.uint8) for name, frame in frames.items()}
         cameras |= {name: camera_observation(name, frame) for name, frame in frames.items()}
         human = map(float, options.input.read_text().split()) if options.input else (0, 0, 0)
         state = {"name": "VectorSensor_size6", "shape": [6], "float_data": {"data": [*pose, *human]}}
@@ -123,6 +126,7 @@ def play(world):
         command, once = python.call({"rl_output": output, **once}), {}
         reset = command.command == RESET
         steering = 0.0 if reset else command.agent_actions[behavior].value[0].continuous_actions[0]
+        steering *= 0.9 if options.flaw == "slow" else 1
 
 
 print("Like Unity, this player writes to stdout.", flush=True)

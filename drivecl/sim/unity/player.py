@@ -143,4 +143,4 @@ class Player(UnityEnvironment):  # type: ignore[misc]
             self._link.close()
         finally:
             if self._child:
-                self._child.end(failed=timeout == 0)
+                self._child.end(at_once=timeout == 0, keep_log=timeout == 0)

@@ -1,0 +1,2 @@
+# Any Gymnasium environment with a camera, named by sim.env.
+name: gymnasium

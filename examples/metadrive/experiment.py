@@ -1,0 +1,68 @@
+"""The paper's experiment in MetaDrive: learn normal roads, fail at cones, take over, and retrain three ways.
+
+Run it from the repository's root, with drivecl's Python. After a stop, the same command goes on.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import drivecl
+
+NORMAL, CLOSURE = (f"examples/metadrive/metadrive_roads.py:{name}-v0" for name in ("Normal", "Closure"))
+TAKEOVERS = {"left": 2, "right": 1}  # by the lane that is closed
+# Each retraining's parent and memory. The two parents have equal weights, and differ in what they remember.
+RETRAININGS = {
+    "fixed": ("base", "submodular"),
+    "random": ("base_random", "random"),
+    "finetuned": ("base", "none"),
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("python", help="the Python that has MetaDrive")
+parser.add_argument("--workspace", type=Path, default=Path("metadrive_workspace"))
+parser.add_argument("--seed", type=int, default=0)
+parser.add_argument("--drives", type=int, default=50, help="on each kind of road, for each model")
+parser.add_argument("--roads", default="test", help="dev, to try out a change")
+options = parser.parse_args()
+
+workspace, seed = drivecl.Workspace(options.workspace), options.seed
+sim = {"config": "examples/metadrive/sim.yaml", "sim.python": options.python, "seed": seed}
+scoring = {**sim, "drives": options.drives, "roads": options.roads}
+
+
+def is_missing(name: str) -> bool:
+    stored = workspace.list()
+    return all(one["name"] != name or one.get("finished") is False for one in stored.sessions + stored.models)
+
+
+if is_missing("normal"):
+    workspace.record("normal", f"sim.env={NORMAL}", drives=50, noise_deg=3, **sim)
+for name, memory in (("base", "submodular"), ("base_random", "random")):
+    if is_missing(name):
+        workspace.train(name, "normal", memory=memory, seed=seed)
+for side, count in TAKEOVERS.items():
+    if is_missing(side):
+        closed = f'sim.kwargs={{"closed": ["{side}"]}}'
+        workspace.capture("base", side, f"sim.env={CLOSURE}", closed, takeovers=count, **sim)
+
+for name, (parent, memory) in RETRAININGS.items():
+    if is_missing(name):
+        workspace.retrain(parent, name, *TAKEOVERS, memory=memory, seed=seed)
+    saved = options.workspace / f"{name}-{options.roads}-{options.drives}.json"
+    if not saved.exists():
+        # Only the method itself is compared, so that `base` drives once.
+        result = (
+            workspace.compare("base", name, **scoring)
+            if name == "fixed"
+            else workspace.evaluate(name, **scoring)
+        )
+        saved.with_suffix(".part").write_text(json.dumps(result.to_dict()))
+        saved.with_suffix(".part").replace(saved)
+    found = json.loads(saved.read_text())
+    for scores in (found["before"], found["after"]) if "verdict" in found else (found,):
+        for kind, score in scores["scenarios"].items():
+            print(
+                f"{scores['model']:10} {kind:11} {score['failed_drives']:3} of {score['drives']} failed, p_sm {score['p_sm']:.2f}"
+            )
+    print(found["headline"])

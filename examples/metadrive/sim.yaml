@@ -1,0 +1,9 @@
+# Run from the repository's root, with sim.python set to MetaDrive's own Python.
+sim:
+  name: gymnasium
+  env:
+    - examples/metadrive/metadrive_roads.py:Normal-v0
+    - examples/metadrive/metadrive_roads.py:Closure-v0
+  steering_positive: left
+  lock_deg: 40
+  copies: 2
