@@ -134,9 +134,10 @@ def _varied_batches(
             # A pasted box is no reason to steer, so none goes into a frame that has a real obstacle.
             spots = paste_boxes(pixels, frames.open_road[batch], camera, columns_px, rng)
         inputs = _tensor(vary_light(pixels, rng) if settings.jitter else pixels)
-        if dropout := recipe.dropout:
+        # A replayed frame must keep every feature. If only new frames lost some, the network would learn to
+        # tell them apart by that, and would forget the correction when it drives with all of them.
+        if (dropout := recipe.dropout) and not replay:
             keep = _tensor((rng.random((len(batch), network.feature_count)) >= dropout) / (1 - dropout))
-            keep[old] = 1  # the teacher sees every feature of a replayed frame
         targets = {STEERING: _tensor(labels), THROTTLE: _tensor(frames.throttles[batch])}
         yield _Batch(inputs, targets, old, spots, keep, rng.bit_generator.state)
 

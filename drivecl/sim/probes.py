@@ -19,7 +19,7 @@ _SMALL_SIDE_PX = 128
 _REPEAT_STEPS = 100
 _WAIT_S = 0.4
 # Physics that differs in its last digits makes edges flicker, and is still the same drive.
-_SAME_SHARE = 0.2  # of the change from one frame to the next
+_SAME_SHARE = 0.4  # of the change from one frame to the next
 _LEAD_IN_S, _TURN_S, _TURN = 1.5, 0.7, 0.3
 _LEAST_SLIDE_PX = 0.3
 _WAITS, _RUSH_FACTOR = 4, 1.5

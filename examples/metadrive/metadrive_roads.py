@@ -28,6 +28,10 @@ MAPS = 2**31
 LANES = ("left", "middle", "right")
 
 
+class Driver(IDMPolicy):  # type: ignore[misc]
+    LANE_CHANGE_FREQ = 2  # steps between two changes; with its usual 50 it may wait until it is in the cones
+
+
 class Roads(gymnasium.Env[Any, Any]):
     """Three lanes: a straight, a bend of any radius and direction, and another straight."""
 
@@ -53,7 +57,7 @@ class Roads(gymnasium.Env[Any, Any]):
             closed = self.last_straight.get_lanes(world.current_map.road_network)[lane]
             cones = world.engine.object_manager
             cones.prohibit_scene(closed, closed.length - cones.ACCIDENT_AREA_LEN, closed.width, lane == 0)
-        self.expert, self.steps = IDMPolicy(world.vehicle, road), 0
+        self.expert, self.steps = Driver(world.vehicle, road), 0
         picture, _, _, _, info = self.step([0.0])
         return picture, info
 
