@@ -42,4 +42,4 @@ class Racing(gymnasium.Env[Any, Any]):
         return picture[:-DASHBOARD_PX], reward, bool(distances.min() > TRACK_WIDTH), ended, info
 
 
-gymnasium.register("Racing-v0", Racing, max_episode_steps=20 * FPS)
+gymnasium.register("Racing-v0", "car_racing:Racing", max_episode_steps=20 * FPS)

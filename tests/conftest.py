@@ -16,6 +16,7 @@ from hypothesis import HealthCheck, settings
 
 import forked
 from drivecl.cli.dispatch import run
+from drivecl.cockpit.window import Window
 from drivecl.driving.footage import footage_of
 from drivecl.footage.calibrate import calibrated
 from drivecl.metrics.judge import Event
@@ -34,6 +35,9 @@ from drivecl.world.scenarios import Scenario
 from made_up import write_tub
 from stand_in import csharp, shaderlab
 from twin_files import write_twin
+
+# isort: split
+import pygame
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests load ONNX Runtime themselves
 # A run in the background ignores Ctrl-C, and the commands under test would inherit that.
@@ -176,6 +180,28 @@ def outcome():
         return Outcome(episode, False, steering_deg, flat, stations_m, flat, poses, events)
 
     return build
+
+
+@pytest.fixture
+def play(monkeypatch):
+    """Give the events of each frame, and get the list that the dashboards are added to."""
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setattr("drivecl.cockpit.window.time", SimpleNamespace(perf_counter=float, sleep=float))
+    boards, show = [], Window._show
+
+    def script(*parts):
+        frames = (events for part in parts for events in (part(boards) if callable(part) else part))
+
+        def scripted(window, board):
+            show(window, board)
+            boards.append(board)
+            for event in next(frames, [pygame.Event(pygame.QUIT)]):
+                pygame.event.post(event)
+
+        monkeypatch.setattr(Window, "_show", scripted)
+        return boards
+
+    return script
 
 
 @pytest.fixture(scope="session")

@@ -102,7 +102,10 @@ class Line(gymnasium.Env):
         if fault and self.resets >= int(resets) and self.steps >= 20:
             if fault == "raise":
                 raise RuntimeError("the wheels came off")
-            os.kill(os.getpid(), signal.SIGSEGV) if fault == "crash" else time.sleep(600)
+            if fault == "crash":
+                os.kill(os.getpid(), signal.SIGSEGV)
+            path.with_name("hung").touch()
+            time.sleep(600)
 
 
 gymnasium.register("White-v0", Line, disable_env_checker=True)

@@ -11,7 +11,7 @@ from drivecl.policies.policy import STEERING
 from drivecl.sim.environment import Drive, Environment
 
 _DEPARTURE_STEPS = 3  # one odd frame is no reason to grab the wheel
-_LEADS_S = (2, 4, 8)  # before a failure, tried in turn
+_LEADS_S = (0.5, 1, 2, 4, 8)  # before a failure, tried in turn
 _ADVISED_S, _BEYOND_S = 8, 5  # before a failure, and after it
 
 

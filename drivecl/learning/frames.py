@@ -88,7 +88,8 @@ class FrameSet:
             most_s = _MOST_STEADIED_RAD / calibration.usual_turn_rad_s if calibration else _STEADYING_S
             index = session.index[trainable(session)]
             index["label"] = self.labels[self.owners == owner]
-            labels.append(steadied(index, min(_STEADYING_S, most_s)))
+            exact = session.info.has_exact_labels
+            labels.append(index["label"] if exact else steadied(index, min(_STEADYING_S, most_s)))
         return np.concatenate(labels)
 
     def pixels(self, numbers: Indices) -> Pixels:

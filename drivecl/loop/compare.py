@@ -48,7 +48,7 @@ def compare(
             for model, outcomes in zip(models, driven, strict=True):
                 outcomes += runner.outcomes(model, episodes)
                 outcomes.sort(key=lambda outcome: list(scenarios).index(outcome.episode.scenario))
-            return paired(driven[0], driven[1], unrepeatable)
+            return paired(*driven, unrepeatable=unrepeatable)
 
         if config.drives is None:
             notice(f"  Driving until the verdict is settled, up to {ROUNDS[-1]:,} roads per scenario.")

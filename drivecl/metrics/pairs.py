@@ -27,7 +27,7 @@ class Pair(NamedTuple):
 
 
 def paired(
-    old: Sequence[Outcome], new: Sequence[Outcome], unrepeatable: Collection[str] = ()
+    old: Sequence[Outcome], new: Sequence[Outcome], *, unrepeatable: Collection[str] = ()
 ) -> dict[str, list[Pair]]:
     """Pair the two models' drives on each road, and group the pairs by scenario.
 

@@ -18,7 +18,7 @@ class Child:
         """`title` goes into the log's name, and `options` to `Popen`."""
         with tempfile.NamedTemporaryFile(prefix=f"drivecl-{title}-", suffix=".log", delete=False) as log:
             self.log = Path(log.name)
-            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
             try:
                 self.process = subprocess.Popen(command, start_new_session=True, **streams | options)
             except OSError:

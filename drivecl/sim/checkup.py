@@ -60,7 +60,9 @@ def examine(settings: SimSettings, seconds: float) -> Checkup:
                 if getattr(settings, unset.setting) is not None:
                     raise
                 guess = (
-                    unset.guess if isinstance(unset.guess, str) else json.dumps(unset.guess, separators=",:")
+                    unset.guess
+                    if isinstance(unset.guess, str)
+                    else json.dumps(unset.guess, separators=(",", ":"))
                 )
                 sentence = f"{unset} The rest was tried with that."
                 checkup.findings = [one for one in checkup.findings if not one.scenario]
@@ -196,7 +198,7 @@ class _Trial:
                 lambda *_, held=held: held,
                 _FULL_LOCK_S * hz,
                 self._seconds / 12,
-            )  # type: ignore[misc]
+            )
             for held in (1.0, -0.3)
         ]
         if not (failures := [len(one.steering) / hz for one in (*wild, *drives) if one.event]):

@@ -39,6 +39,6 @@ def require_fit(model: Model, environment: Environment) -> None:
     environment.adopt(model.info.session_rig)
     if environment.rig != model.info.session_rig:
         raise InputError(
-            f"{model.name} learned from the {model.info.session_rig}, so it cannot drive "
-            f"the simulator's roads: they have the {environment.rig}. Score it on recordings with --on SESSION."
+            f"{model.name} learned from the {model.info.session_rig}, so it cannot drive the simulator's "
+            f"roads. They have the {environment.rig}. Score it on recordings with --on SESSION."
         )

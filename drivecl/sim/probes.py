@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 from drivecl.arrays import Pixels
 from drivecl.metrics.judge import Event
@@ -21,7 +22,7 @@ _WAIT_S = 0.4
 # Physics that differs in its last digits makes edges flicker, and is still the same drive.
 _SAME_SHARE = 0.4  # of the change from one frame to the next
 _LEAD_IN_S, _TURN_S, _TURN = 1.5, 0.7, 0.3
-_LEAST_SLIDE_PX = 0.3
+_BLUR_PX, _LEAST_SLIDE_PX = 3, 0.3
 _WAITS, _RUSH_FACTOR = 4, 1.5
 
 
@@ -130,14 +131,13 @@ def turning_side(environment: Environment, episodes: Sequence[Episode]) -> int:
 
 
 def _slide_px(before: Pixels, after: Pixels) -> float:
-    """To the right, in the upper two thirds. Edges count most, since flat colour shows no motion."""
-    greys = [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in (before, after)]
-    flow = cv2.calcOpticalFlowFarneback(
-        *greys, np.zeros((*greys[0].shape, 2), np.float32), 0.5, 3, 15, 3, 5, 1.1, 0
+    """How far the upper two thirds slid to the right, by least squares (Lucas and Kanade 1981)."""
+    first, second = (
+        gaussian_filter(frame[: 2 * len(frame) // 3].astype(float), (1, _BLUR_PX, 0))
+        for frame in (before, after)
     )
-    rows = 2 * len(before) // 3
-    edges = np.abs(cv2.Sobel(greys[0], cv2.CV_32F, 1, 0))[:rows] + 1e-6
-    return float(np.average(flow[:rows, :, 0], weights=edges))
+    slopes = np.gradient((first + second) / 2, axis=1)
+    return float(np.vdot(slopes, first - second) / (np.vdot(slopes, slopes) + 1e-9))
 
 
 def shrunk(frame: Pixels, side_px: int = _SMALL_SIDE_PX) -> Pixels:

@@ -82,4 +82,4 @@ def _words(setting: str, value: object) -> list[str] | None:
     words = value if isinstance(value, list) else [] if value is None else [value]
     if not all(isinstance(word, str) and word for word in words):
         raise InputError(f"{setting} takes a name or a list of names, not {value!r:.60}.")
-    return words or None
+    return list(map(str, words)) or None

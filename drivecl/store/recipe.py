@@ -9,7 +9,7 @@ from drivecl.store.records import Rig
 class Recipe:
     moves_the_car: bool = False  # frames are redrawn from a little aside; otherwise they only slide
     spots_boxes: bool = False  # the first training also learns to find boxes that are pasted onto the road
-    steadies_labels: bool = False  # by averaging them over time
+    steadies_labels: bool = False  # by averaging them over time, unless they are a scripted expert's
     dropout: float = 0.0  # the share of the features that each frame loses in the first training
     first_muon_factor: float | None = None  # in place of Muon's usual rate factor, in the first training
     replays_parents_steering: bool = False  # in place of the stored labels

@@ -113,6 +113,11 @@ class SessionInfo:
     events: dict[str, int] = field(default_factory=dict)  # undesirable ones, in a person's own driving
 
     @property
+    def has_exact_labels(self) -> bool:
+        """A scripted expert's labels answer each frame as it is. A person's come late, and in taps."""
+        return self.config.get("driver") == "expert"
+
+    @property
     def logged_as(self) -> LoggedSteering:
         given = self.config.get("steering", {})
         return LoggedSteering(given.get("centre") or 0.0, -1 if given.get("positive") == "left" else 1)

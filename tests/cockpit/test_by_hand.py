@@ -1,14 +1,13 @@
 """Driving by hand, with pygame events posted frame by frame to a window that is drawn but not shown."""
 
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from drivecl.cli.dispatch import run
-from drivecl.cockpit.window import Window
 from drivecl.policies.pilotnet import PilotNet
 from drivecl.world.course import build_course
+from hands import ERASE, ESCAPE, SPACE, UNDO, tap, until_paused, wait
 from keyboard_driver import KeyboardDriver
 
 # isort: split
@@ -19,44 +18,6 @@ pytestmark = pytest.mark.slow
 SMALL = "driver=human", "window_px=480"
 # Slow and gentle, so that the car stays on the road whatever is pressed.
 GENTLE = *SMALL, "scenario=normal", "scenario.speed_mps=5", "human.reach_deg=1"
-
-
-def tap(key):
-    return [pygame.Event(pygame.KEYDOWN, key=key), pygame.Event(pygame.KEYUP, key=key)]
-
-
-def wait(frames):
-    return [[]] * frames
-
-
-def until_paused(boards):
-    while boards[-1].recording:
-        yield []
-
-
-SPACE, ERASE, UNDO, ESCAPE = map(tap, (pygame.K_SPACE, pygame.K_BACKSPACE, pygame.K_u, pygame.K_ESCAPE))
-
-
-@pytest.fixture
-def play(monkeypatch):
-    """Give the events of each frame, and get the list that the dashboards are added to."""
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    monkeypatch.setattr("drivecl.cockpit.window.time", SimpleNamespace(perf_counter=float, sleep=float))
-    boards, show = [], Window._show
-
-    def script(*parts):
-        frames = (events for part in parts for events in (part(boards) if callable(part) else part))
-
-        def scripted(window, board):
-            show(window, board)
-            boards.append(board)
-            for event in next(frames, [pygame.Event(pygame.QUIT)]):
-                pygame.event.post(event)
-
-        monkeypatch.setattr(Window, "_show", scripted)
-        return boards
-
-    return script
 
 
 def frames_of(session, view="centre"):

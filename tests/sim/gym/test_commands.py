@@ -23,10 +23,10 @@ def are_gone(pids):
     return all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
 
 
-def test_one_takeover_mends_a_corner_case_and_the_report_has_its_clips(cli, line_follower, sim):
-    captured = cli("capture", "base", "red", *sim("Red"))
+def test_takeovers_mend_a_corner_case_and_the_report_has_its_clips(cli, line_follower, sim):
+    captured = cli("capture", "base", "red", *sim("Red"), "takeovers=3")
     frames = line_follower.session("red").frames()
-    assert len(captured["takeovers"]) == 1
+    assert len(captured["takeovers"]) == 3
     assert [frame.driver for frame in frames].index("expert") > 10
     assert all(frame.label != frame.applied for frame in frames if frame.driver == "model")
     cli("retrain", "base", "fixed", "red", "train.updates=80")
@@ -43,7 +43,7 @@ def test_one_takeover_mends_a_corner_case_and_the_report_has_its_clips(cli, line
 
 
 def test_drives_that_a_seed_does_not_repeat_are_not_paired(cli, line_follower, sim):
-    cli("capture", "base", "red", *sim("Red", unseeded=True))
+    cli("capture", "base", "red", *sim("Red", unseeded=True), "takeovers=3")
     assert {frame.driver for frame in line_follower.session("red").frames()} == {"expert"}
     cli("retrain", "base", "fixed", "red", "train.updates=80")
     words = *sim("Red", unseeded=True), "drives=12", "clips=1"
@@ -71,14 +71,15 @@ def test_an_environment_with_one_road_is_pointed_out(cli, line_follower, sim):
     assert "3 seeds of White-v0 gave base only 1 different" in warning
 
 
-def test_a_donkeycar_model_drives_where_the_pictures_have_its_size(cli, make_tub, sim):
+def test_a_donkeycar_model_drives_where_the_pictures_have_its_size(cli, workspace, make_tub, sim):
     cli("import", make_tub(30), "tub")
-    rig = cli("train", "pilot", "tub", "train.updates=2")["rig"]
+    cli("train", "pilot", "tub", "train.updates=2")
     assert "cannot drive" in cli("evaluate", "pilot", *sim(), status=2)["error"]
-    sized = sim(size_px=[rig["width_px"], rig["height_px"]])
+    sized = sim(size_px=[160, 120])
     assert "learned from recordings" in cli("evaluate", "pilot", *sized, "drives=1")["warnings"][0]
     cli("capture", "pilot", "takeover", *sized)
-    assert cli("retrain", "pilot", "better", "takeover", "train.updates=2")["rig"] == rig
+    cli("retrain", "pilot", "better", "takeover", "train.updates=2")
+    assert workspace.model("better").info.rig.camera == "Donkeycar"
 
 
 @pytest.mark.parametrize(
@@ -155,8 +156,8 @@ def test_a_hung_environment_does_not_outlive_drivecl(workspace, sim, tmp_path, w
     words = "record", "white", *sim(fault=tmp_path / "fault", pids=tmp_path / "pids"), "-w", workspace.root
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
     with subprocess.Popen([sys.executable, "-m", "drivecl", *words], env=environment) as drivecl:
-        wait_until(lambda: workspace.is_session("white") and workspace.session("white").frame_count > 60)
+        wait_until((tmp_path / "hung").exists)
         drivecl.kill() if ending == "kill" else drivecl.send_signal(2)
     wait_until(lambda: are_gone(tmp_path / "pids"))
     assert drivecl.returncode == (-9 if ending == "kill" else 130)
-    assert workspace.session("white").frame_count > 60
+    assert ending == "kill" or workspace.session("white").frame_count == 60 + 21

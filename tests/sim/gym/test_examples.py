@@ -51,5 +51,5 @@ def test_gym_donkeycars_client_drives_a_stand_in_by_the_clock(cli, monkeypatch):
 def test_metadrive_passes_the_check(cli, monkeypatch):
     python = os.environ.get("DRIVECL_METADRIVE_PYTHON") or pytest.skip("DRIVECL_METADRIVE_PYTHON is not set")
     monkeypatch.chdir(ROOT)
-    checked = cli("check", "--config", "examples/metadrive/sim.yaml", f"sim.python={python}")
+    checked = cli("check", "--config", "examples/metadrive_sim.yaml", f"sim.python={python}")
     assert {one["status"] for one in checked["findings"]} == {"fine"}

@@ -2,8 +2,8 @@
 sim:
   name: gymnasium
   env:
-    - examples/metadrive/metadrive_roads.py:Normal-v0
-    - examples/metadrive/metadrive_roads.py:Closure-v0
+    - examples/metadrive_roads.py:Normal-v0
+    - examples/metadrive_roads.py:Closure-v0
   steering_positive: left
   lock_deg: 40
   copies: 2

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import drivecl
 
-NORMAL, CLOSURE = (f"examples/metadrive/metadrive_roads.py:{name}-v0" for name in ("Normal", "Closure"))
+NORMAL, CLOSURE = (f"examples/metadrive_roads.py:{name}-v0" for name in ("Normal", "Closure"))
 TAKEOVERS = {"left": 2, "right": 1}  # by the lane that is closed
 # Each retraining's parent and memory. The two parents have equal weights, and differ in what they remember.
 RETRAININGS = {
@@ -27,7 +27,7 @@ parser.add_argument("--roads", default="test", help="dev, to try out a change")
 options = parser.parse_args()
 
 workspace, seed = drivecl.Workspace(options.workspace), options.seed
-sim = {"config": "examples/metadrive/sim.yaml", "sim.python": options.python, "seed": seed}
+sim = {"config": "examples/metadrive_sim.yaml", "sim.python": options.python, "seed": seed}
 scoring = {**sim, "drives": options.drives, "roads": options.roads}
 
 
@@ -62,7 +62,6 @@ for name, (parent, memory) in RETRAININGS.items():
     found = json.loads(saved.read_text())
     for scores in (found["before"], found["after"]) if "verdict" in found else (found,):
         for kind, score in scores["scenarios"].items():
-            print(
-                f"{scores['model']:10} {kind:11} {score['failed_drives']:3} of {score['drives']} failed, p_sm {score['p_sm']:.2f}"
-            )
+            failed = f"{score['failed_drives']:3} of {score['drives']} failed"
+            print(f"{scores['model']:10} {kind:11} {failed}, p_sm {score['p_sm'] or 0:.2f}")
     print(found["headline"])

@@ -120,5 +120,5 @@ def _forget_maps(world: Any, next_road: int) -> None:
     maps.maps, world.start_seed = {next_road: None}, next_road
 
 
-gymnasium.register("Normal-v0", Roads)
-gymnasium.register("Closure-v0", Roads, kwargs={"closed": ["left", "right"]})
+gymnasium.register("Normal-v0", "metadrive_roads:Roads")
+gymnasium.register("Closure-v0", "metadrive_roads:Roads", kwargs={"closed": ["left", "right"]})
