@@ -33,7 +33,8 @@ scoring = {**sim, "drives": options.drives, "roads": options.roads}
 
 def is_missing(name: str) -> bool:
     stored = workspace.list()
-    return all(one["name"] != name or one.get("finished") is False for one in stored.sessions + stored.models)
+    whole = [one["session"] for one in stored.sessions if one["finished"]]
+    return name not in whole + [one["model"] for one in stored.models]
 
 
 if is_missing("normal"):

@@ -28,6 +28,7 @@ _PACKAGING = {
     "two": lambda rgb: {"front": rgb, "rear": np.zeros_like(rgb)},
     "vector": lambda rgb: np.ones(4),
     "signed": lambda rgb: rgb / 127.5 - 1,
+    "standardised": lambda rgb: (rgb - 120.0) / 60,
 }
 _ACTION_SPACES = {
     "steering": spaces.Box(-1, 1, (1,)),

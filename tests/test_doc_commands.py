@@ -34,6 +34,7 @@ SMALL = {
     "evaluate": "drives=1 report=false",
     "compare": "drives=1 report=false",
     "hunt": "drives=2",
+    "check": "seconds=6",
     "corner_case": f"{DRIVING_STUDY} augmentations=cyclegan budgets=[0.1]",
     "gauntlet": f"{DRIVING_STUDY} scenarios=sharp_bend learned_drives=1",
     "twin": "size=quick drives=1 record_drives=3 footage_drives=3 train.updates=2 retrain.updates=1",
@@ -55,6 +56,8 @@ def commands(text):
 def small(words):
     if "--on" in words:
         return words
+    if "sim=gymnasium" in words:
+        return [*words, *["drives=2"] * (words[0] != "check")]
     if "--watch" in words:
         return [*words, "drives=1", "scenario=normal", "scenario.length_m=30"]
     return [*words, *SMALL.get(words[1] if words[0] == "study" else words[0], "").split()]

@@ -21,7 +21,8 @@ CLUSTER_KEY = "cluster.address"
 CONFIGS = "drivecl.configs"
 # Choosing a group's option sets these.
 SET_BY_GROUP = ("scenario.name", "sim.name", "memory.method", "cyclegan.generator")
-MAPPING_KEYS = ("scenario.ranges", "scenario.props", "sim.kwargs")
+_KEYWORDS = "sim.kwargs"
+MAPPING_KEYS = ("scenario.ranges", "scenario.props", _KEYWORDS)
 _PLUGGED_IN = {"memory.method": plugins.selectors, "sim.name": plugins.environments}
 PATH_KEYS = ("sim.executable", "sim.env", "sim.python", "data.root")
 _MAX_VALUE_CHARS, _MAX_PATH_CHARS = 300, 4096
@@ -79,6 +80,7 @@ def compose(schema: type[Config], overrides: Sequence[str]) -> Config:
     overrides, from_file = (
         with_scenario_file(overrides) if "scenario" in defaults(schema) else (overrides, {})
     )
+    overrides = _with_keywords_joined(overrides)
     keys = {override.partition("=")[0] for override in overrides}
     for override in overrides:
         _check(override, schema, keys)
@@ -119,6 +121,21 @@ def _stored(schema: type) -> str:
     unchosen = [{group: None} for group in groups if group in defaults(schema)]
     store.store("drivecl", {"defaults": ["drivecl_schema", *unchosen, "_self_"]})
     return "drivecl"
+
+
+def _with_keywords_joined(overrides: Sequence[str]) -> Sequence[str]:
+    """`sim.kwargs.port=9092` adds one keyword to `sim.kwargs`. Its value is JSON, or else text."""
+    single = [word for word in overrides if word.startswith(f"{_KEYWORDS}.") and "=" in word]
+    if not single:
+        return overrides
+    whole = dict(word.partition("=")[::2] for word in overrides).get(_KEYWORDS, "{}")
+    keywords: Any = _as_typed(_KEYWORDS, whole)
+    for name, text in (word.removeprefix(f"{_KEYWORDS}.").split("=", 1) for word in single):
+        try:
+            keywords[name] = json.loads({"True": "true", "False": "false"}.get(text, text))
+        except ValueError:
+            keywords[name] = text
+    return [*(word for word in overrides if word not in single), f"{_KEYWORDS}={json.dumps(keywords)}"]
 
 
 def _as_typed(key: str, text: str) -> object:

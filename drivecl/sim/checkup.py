@@ -99,7 +99,7 @@ class _Trial:
         by_the_clock = not repeats and probes.moves_on_while_waiting(environment, self._episodes[0])
         yield self._of_pictures(drives)
         yield self._of_rate(drives, by_the_clock)
-        yield self._of_steering()
+        yield self._of_steering(drives)
         yield self._of_seeds(drives, repeats)
         yield self._of_expert(drives)
         yield self._of_endings(drives)
@@ -145,8 +145,10 @@ class _Trial:
             )
         return Finding("rate", Status.FINE, f"{sentence} {hz:g} of them make a second of driving.")
 
-    def _of_steering(self) -> Finding:
-        side = probes.turning_side(self._environment, self._episodes[:2])
+    def _of_steering(self, drives: list[probes.Trace]) -> Finding:
+        side = probes.turning_side(
+            self._environment, self._episodes[:2], min(len(one.steering) for one in drives)
+        )
         if side > 0:
             return Finding("steering", Status.FINE, "Steering right turns the view to the right.")
         if side == 0:

@@ -111,12 +111,16 @@ def moves_on_while_waiting(environment: Environment, episode: Episode) -> bool:
     return 2 * sum(rushed) > len(rushed)
 
 
-def turning_side(environment: Environment, episodes: Sequence[Episode]) -> int:
+def turning_side(environment: Environment, episodes: Sequence[Episode], safe_steps: int) -> int:
     """1 if positive steering turns the car right on all these roads, -1 if left, and 0 if that is unclear.
 
-    A camera that turns or moves to the right sees what is ahead of it slide to the left.
+    A camera that turns or moves to the right sees what is ahead of it slide to the left. The turns begin
+    once the car has gathered speed, but well before `safe_steps`, when it may have left the road.
     """
-    lead_in, turn = round(_LEAD_IN_S * environment.hz), max(2, round(_TURN_S * environment.hz))
+    lead_in, turn = (
+        min(round(_LEAD_IN_S * environment.hz), safe_steps // 2),
+        max(2, round(_TURN_S * environment.hz)),
+    )
 
     def slide_px(episode: Episode, steering: float) -> float:
         def steer(drive: Drive, step: int) -> float:

@@ -8,16 +8,24 @@ from drivecl.errors import InputError
 from drivecl.store.importing.settings import FREE_TEXT as IMPORTS_FREE_TEXT
 
 HOSTILE = "../x", "a=b", "<script>", "${oc.env:HOME}", "=1+1"
-FREE_TEXT = ("sim.executable", "data.root", "protocol.backbone", "host", "teacher")
+FREE_TEXT = (
+    "sim.executable",
+    *(f"sim.{key}" for key in ("env", "python", "picture", "expert", "failure", "success")),
+    "data.root",
+    "protocol.backbone",
+    "host",
+    "teacher",
+)
 MAY_BE_NEGATIVE = (
     "steering.centre",
     "video.offset_s",
     "model.steering_centre",
     "model.steering_scale",
     "throttle",
+    "sim.actions",
 )
 # What a setting needs beside it, so that its own check is the one that refuses.
-BESIDE = {"human": "driver=human", "sim": "sim=unity", "scenario": "scenario=normal"}
+BESIDE = {"human": "driver=human", "sim": "sim=gymnasium sim.env=Id-v0", "scenario": "scenario=normal"}
 WITH_NAMES = (
     "record {}",
     "import tub {}",
@@ -60,7 +68,7 @@ def each_setting():
 @pytest.mark.slow
 @pytest.mark.parametrize(("command", "key"), each_setting())
 def test_a_setting_refuses_what_it_cannot_mean_and_says_which(command, key):
-    beside = [BESIDE[group]] if (group := key.rpartition(".")[0]) in BESIDE else []
+    beside = ["sim=unity"] if key == "sim.port" else BESIDE.get(key.rpartition(".")[0], "").split()
     for value in ("", "-1", "9" * 20, "9" * 5000, "nan", "inf", "wrong", *HOSTILE):
         if value == "-1" and key in MAY_BE_NEGATIVE:
             continue

@@ -1,6 +1,5 @@
 """Driving by hand, with pygame events posted frame by frame to a window that is drawn but not shown."""
 
-
 import numpy as np
 import pytest
 

@@ -11,7 +11,7 @@ from drivecl.sim.kinds import new_environment
 from drivecl.sim.settings import SimSettings
 from drivecl.world.scenarios import Scenario
 
-SIMULATORS = ["builtin", pytest.param("unity", marks=pytest.mark.slow), "line"]
+SIMULATORS = ["builtin", pytest.param("unity", marks=pytest.mark.slow), "line", "gymnasium"]
 # Footage has only the roads that were recorded, and its expert cannot see where the virtual car is.
 simulators_only = pytest.mark.parametrize("environment", SIMULATORS, indirect=True)
 
@@ -22,7 +22,8 @@ def environment(request, toys):
         yield request.getfixturevalue("twin_footage")()
         return
     executable = request.getfixturevalue("stand_in")() if request.param == "unity" else None
-    with closing(new_environment(SimSettings(request.param, executable), Camera(64, 32))) as opened:
+    env = "gym_roads:White-v0" if request.param == "gymnasium" else None
+    with closing(new_environment(SimSettings(request.param, executable, env=env), Camera(64, 32))) as opened:
         yield opened
 
 
@@ -64,6 +65,7 @@ def test_steering_right_makes_the_expert_steer_left_and_ends_in_an_event(environ
         assert drive.step(drive.expert_steering()) is None
 
 
+@pytest.mark.parametrize("environment", [*SIMULATORS[:-1], "footage"], indirect=True)  # Gymnasium has one car
 def test_cars_side_by_side_do_not_touch_each_other(environment):
     moved, still = (environment.start(car, one) for car, one in enumerate(episodes(environment)))
     before = environment.look([moved.view(), still.view()])

@@ -41,8 +41,12 @@ def picture_key(name: str, shapes: Mapping[str, Sequence[int]], wanted: str | No
     )
 
 
-def as_frame(name: str, picture: NDArray[Any], settings: SimSettings) -> Pixels:
-    """Channels may come first or last, and values on a scale of 0..255 or, as floats, of 0..1."""
+def is_signed(picture: NDArray[Any]) -> bool:
+    return picture.dtype.kind == "f" and bool(-1 <= picture.min() < 0 and picture.max() <= 1)
+
+
+def as_frame(name: str, picture: NDArray[Any], settings: SimSettings, signed: bool) -> Pixels:
+    """Channels may come first or last. Values are on a scale of 0..255 or, as floats, of 0..1 or -1..1."""
     if not _is_picture(picture.shape) or picture.dtype.kind not in "uif":
         raise InputError(f"{name} gave an array of {picture.dtype} and shape {picture.shape} for a picture.")
     if picture.ndim == 2:
@@ -54,6 +58,7 @@ def as_frame(name: str, picture: NDArray[Any], settings: SimSettings) -> Pixels:
             f"{name} gave a picture of shape {picture.shape}. A side may be {MAX_SIDE_PX} pixels."
         )
     if picture.dtype != np.uint8:
+        picture = (picture + 1) / 2 if signed else picture
         low, high = picture.min(), picture.max()
         if not (low >= 0 and high <= 255):
             raise InputError(

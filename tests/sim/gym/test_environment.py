@@ -37,7 +37,7 @@ def plain():
     [
         *(
             ({"picture": one}, {})
-            for one in ("float", "float_255", "channels_first", "alpha", "dict", "tuple")
+            for one in ("float", "float_255", "signed", "channels_first", "alpha", "dict", "tuple")
         ),
         ({"picture": "bgr"}, {"bgr": True}),
         ({"picture": "two"}, {"picture": "front"}),
@@ -98,7 +98,7 @@ def test_an_id_that_only_this_process_has_registered_runs(plain, monkeypatch):
         ({"picture": "two"}, {}, "sim.picture=front or sim.picture=rear"),
         ({"picture": "dict"}, {"picture": "front"}, r"cameras.front of shape \(24, 48, 3\)"),
         ({"picture": "vector"}, {}, "sim.picture=render"),
-        ({"picture": "signed"}, {}, "values from -1"),
+        ({"picture": "standardised"}, {}, "values from -2"),
         ({}, {"crop_top_px": 20}, "leave 4 of 24 rows"),
         ({"ends": "never"}, {"failure": "crash"}, "has not held. It has: arrived, crashed"),
         ({"ends": "both"}, {"failure": "collision"}, "sim.failure names collision"),
@@ -113,6 +113,28 @@ def test_an_id_that_only_this_process_has_registered_runs(plain, monkeypatch):
 def test_what_cannot_be_driven_is_refused_with_its_cause(traits, settings, message):
     with pytest.raises(InputError, match=message):
         driven(traits, **settings)
+
+
+def test_a_keyword_can_be_given_by_itself(cli):
+    words = "sim=gymnasium", "sim.env=a:B-v0", 'sim.kwargs={"port": 1, "map": "CS"}'
+    given = cli(
+        "config", "record", *words, "sim.kwargs.port=9092", "sim.kwargs.host=a,b", "sim.kwargs.red=True"
+    )
+    assert given["sim"]["kwargs"] == {"port": 9092, "map": "CS", "host": "a,b", "red": True}
+
+
+def test_recovery_views_come_from_the_recordings_own_calibration(cli, workspace):
+    words = (
+        "sim=gymnasium",
+        "sim.env=drivecl:drivecl/LaneKeeping-v0",
+        "sim.hz=30",
+        "drives=6",
+        "noise_deg=1.5",
+    )
+    cli("record", "laps", *words)
+    cli("train", "base", "laps", "train.updates=1")
+    (calibration,) = workspace.model("base").info.calibrations.values()
+    assert calibration.camera.horizon_row == pytest.approx(22, abs=1)
 
 
 def test_no_two_streams_of_roads_share_a_seed():
