@@ -36,36 +36,25 @@ class Expert:
             roll_out([drive], _Demonstration(recorder, noise_deg))
 
     def correct(self, recorder: Recorder, correction: Correction) -> None:
-        """The policy first drives unrecorded. An episode that needed a takeover is then replayed.
-
-        Where the environment cannot repeat a drive, the expert takes over there and then.
-        """
         environment, candidates = self._environment, correction.candidates
         # An unfinished session's last takeover may have been cut short, so it is made again.
         done = set(recorder.earlier_episodes) - set(recorder.earlier_episodes[-1:])
-        corrected, is_repeatable = (
-            [one for one in candidates if one.id in done],
-            cache(partial(repeats, environment)),
-        )
+        corrected = [episode for episode in candidates if episode.id in done]
+        is_repeatable = cache(partial(repeats, environment))
         for episode in (one for one in candidates if one.id not in done):
-            replays = is_repeatable(episode.scenario)
-            find = before_its_failure if replays and not environment.knows_its_hazards else at_first_departure
-            drive = self._at_the_hazard(episode)
-            takeover = find(environment, drive, correction)
-            if takeover and (replays or not drive.finished):
-                seconds = len(takeover.applied) / environment.hz
-                notice(f"  the expert took over on {episode.id} after {seconds:.1f} s")
-                if replays:
-                    self._show(recorder, self._at_the_hazard(episode), takeover)
-                else:
-                    self._show(recorder, drive, Takeover([]))
+            if self._take_over(recorder, correction, episode, is_repeatable(episode.scenario)):
                 corrected.append(episode)
             if len(corrected) == correction.takeovers:
                 break
         if not corrected:
+            other = (
+                "scenario, weather or lane, or a lower departure_deg"
+                if environment.knows_its_hazards
+                else "seed"
+            )
             raise InputError(
                 f"The model drove {len(candidates)} {candidates[0].scenario} roads without a takeover: "
-                "nothing to correct. Try another scenario, weather or lane, or a lower departure_deg."
+                f"nothing to correct. Try another {other}."
             )
         if len(corrected) < correction.takeovers:
             notice(f"  only {len(corrected)} of {len(candidates)} roads needed a takeover")
@@ -74,6 +63,23 @@ class Expert:
 
     def close(self) -> None:
         pass
+
+    def _take_over(self, recorder: Recorder, correction: Correction, episode: Episode, replays: bool) -> bool:
+        """The policy first drives unrecorded. If it needs a takeover, the episode is replayed.
+
+        Where the environment cannot repeat a drive, the expert takes over there and then.
+        """
+        environment, drive = self._environment, self._at_the_hazard(episode)
+        find = before_its_failure if replays and not environment.knows_its_hazards else at_first_departure
+        takeover = find(environment, drive, correction)
+        if not takeover or (drive.finished and not replays):
+            return False
+        notice(f"  the expert took over on {episode.id} after {len(takeover.applied) / environment.hz:.1f} s")
+        if replays:
+            self._show(recorder, self._at_the_hazard(episode), takeover)
+        else:  # one more step of the policy's marks the takeover in the session
+            self._show(recorder, drive, Takeover(takeover.applied[-1:]))
+        return True
 
     def _show(self, recorder: Recorder, drive: Drive, takeover: Takeover) -> None:
         recorder.begin(drive)

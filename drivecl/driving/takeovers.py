@@ -8,6 +8,7 @@ from drivecl.driving.driver import Correction
 from drivecl.driving.rollout import Controller, roll_out
 from drivecl.metrics.judge import Event
 from drivecl.policies.policy import STEERING
+from drivecl.runtime.progress import notice
 from drivecl.sim.environment import Drive, Environment
 
 _DEPARTURE_STEPS = 3  # one odd frame is no reason to grab the wheel
@@ -38,14 +39,17 @@ def before_its_failure(environment: Environment, drive: Drive, correction: Corre
     """
     watch = _SafetyWatch(environment, correction, math.inf)
     roll_out([drive], watch)
+    if not watch.stopped:
+        return None
     failure, hz = len(watch.applied), environment.hz
-    for lead_s in _LEADS_S if watch.stopped else ():
+    for lead_s in _LEADS_S:
         step = max(0, failure - math.ceil(lead_s * hz))
         takeover = Takeover(watch.applied[:step], failure - step + _BEYOND_S * hz, failure - _ADVISED_S * hz)
         rehearsal = _Rehearsal(takeover)
         roll_out([environment.start(0, drive.episode)], rehearsal)
         if not rehearsal.failed:
             return takeover
+    notice(f"  the model failed on {drive.episode.id}, but so did the expert", style="yellow")
     return None
 
 

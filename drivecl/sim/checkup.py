@@ -1,6 +1,5 @@
 """`check`: try an environment without a model, and say what works and what to set."""
 
-import json
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -17,7 +16,7 @@ from drivecl.sim.likeness import MOST_FRAME_ERROR, MOST_POSE_ERROR_M, likeness
 from drivecl.sim.settings import SimSettings, UnsetError
 
 _EXPERT_DRIVES = 3
-_FULL_LOCK_S = 20.0
+_HELD_S = 20.0
 _RATE_SPREAD = 0.2  # between a stated rate and a measured one
 _LEAST_CHANGE = 0.01  # of 255, from one frame to the next
 
@@ -40,42 +39,27 @@ class Finding:
 @dataclass
 class Checkup:
     simulator: str
+    has_expert: bool
+    has_settings_to_search: bool
     findings: list[Finding] = field(default_factory=list)
-    has_expert: bool = False
-    has_settings_to_search: bool = False
     pictures: dict[str, list[Pixels]] = field(default_factory=dict)  # rows for a contact sheet, by title
 
 
 def examine(settings: SimSettings, seconds: float) -> Checkup:
     """`seconds` is shared out among the drives that could go on for long."""
-    checkup = Checkup(settings.name)
-    while True:
+    try:
         with closing(new_environment(settings)) as environment:
-            try:
-                titles = probes.titles(environment)
-                for title in titles:
-                    trial = _Trial(environment, title, seconds / len(titles), checkup.pictures)
-                    checkup.findings += [replace(one, scenario=title) for one in trial.findings()]
-            except UnsetError as unset:
-                if getattr(settings, unset.setting) is not None:
-                    raise
-                guess = (
-                    unset.guess
-                    if isinstance(unset.guess, str)
-                    else json.dumps(unset.guess, separators=(",", ":"))
-                )
-                sentence = f"{unset} The rest was tried with that."
-                checkup.findings = [one for one in checkup.findings if not one.scenario]
-                checkup.findings.append(
-                    Finding(unset.setting, Status.PROBLEM, sentence, f"sim.{unset.setting}={guess}")
-                )
-                settings = replace(settings, **{unset.setting: unset.guess})  # type: ignore[arg-type]
-                continue
-            checkup.has_expert, checkup.has_settings_to_search = (
-                environment.has_expert,
-                environment.has_settings_to_search,
-            )
-            return checkup
+            checkup = Checkup(settings.name, environment.has_expert, environment.has_settings_to_search)
+            for title in (titles := probes.titles(environment)):
+                trial = _Trial(environment, title, seconds / len(titles), checkup.pictures)
+                checkup.findings += [replace(one, scenario=title) for one in trial.findings()]
+    except UnsetError as unset:
+        checkup = examine(replace(settings, **{unset.setting: unset.guess}), seconds)
+        sentence, typed = f"{unset} The rest was tried with that.", str(unset.guess).replace(" ", "")
+        checkup.findings.insert(
+            0, Finding(unset.setting, Status.PROBLEM, sentence, f"sim.{unset.setting}={typed}")
+        )
+    return checkup
 
 
 class _Trial:
@@ -192,17 +176,8 @@ class _Trial:
         )
 
     def _of_endings(self, drives: list[probes.Trace]) -> Finding:
-        environment, hz = self._environment, self._environment.hz
-        wild = [
-            probes.traced(
-                environment,
-                self._episodes[0],
-                lambda *_, held=held: held,
-                _FULL_LOCK_S * hz,
-                self._seconds / 12,
-            )
-            for held in (1.0, -0.3)
-        ]
+        hz = self._environment.hz
+        wild = [self._held_at(steering) for steering in (1.0, -0.3)]
         if not (failures := [len(one.steering) / hz for one in (*wild, *drives) if one.event]):
             sentence = (
                 "No drive failed, even with the steering held to one side, so any model might pass. "
@@ -217,6 +192,12 @@ class _Trial:
         )
         return Finding(
             "endings", Status.FINE, f"A badly steered drive fails after {failures[0]:.1f} s. {ends}"
+        )
+
+    def _held_at(self, steering: float) -> probes.Trace:
+        steps = _HELD_S * self._environment.hz
+        return probes.traced(
+            self._environment, self._episodes[0], lambda *_: steering, steps, self._seconds / 6
         )
 
     def _of_likeness(self, reference: Environment) -> Iterator[Finding]:

@@ -17,7 +17,7 @@ from drivecl.world.episode import Episode
 from drivecl.world.scenarios import Scenario
 
 _SMALL_SIDE_PX = 128
-_REPEAT_STEPS = 100
+_REPEAT_STEPS, _REPEAT_S, _WINDOW_STEPS = 600, 5.0, 10
 _WAIT_S = 0.4
 # Physics that differs in its last digits makes edges flicker, and is still the same drive.
 _SAME_SHARE = 0.4  # of the change from one frame to the next
@@ -77,7 +77,7 @@ def repeats(environment: Environment, title: str) -> bool:
     return probed_to_repeat(environment, title)
 
 
-def probed_to_repeat(environment: Environment, title: str, seconds: float = 10) -> bool:
+def probed_to_repeat(environment: Environment, title: str, seconds: float = _REPEAT_S) -> bool:
     """The second drive has a wait in it, which shows up a world that moves on by the clock."""
     (episode,) = dev_episodes(environment, title, 1)
     first = traced(environment, episode, steps=_REPEAT_STEPS, seconds=seconds)
@@ -93,10 +93,16 @@ def probed_to_repeat(environment: Environment, title: str, seconds: float = 10) 
 
 
 def is_same_drive(one: Trace, other: Trace) -> bool:
+    """Each stretch must agree by itself, since only a hazard's place may be left to chance."""
     if (len(one.frames), one.event) != (len(other.frames), other.event):
         return False
     gaps = [difference(*pair) for pair in zip(one.frames, other.frames, strict=True)]
-    return bool(np.mean(gaps) <= _SAME_SHARE * np.mean(changes(one.frames)))
+    changed = np.array(changes(one.frames))
+    return all(
+        np.mean(gaps[at : at + _WINDOW_STEPS + 1])
+        <= _SAME_SHARE * max(changed[at : at + _WINDOW_STEPS].mean(), changed.mean())
+        for at in range(0, len(changed), _WINDOW_STEPS)
+    )
 
 
 def moves_on_while_waiting(environment: Environment, episode: Episode) -> bool:

@@ -16,7 +16,7 @@ _OF_UNITY = ("executable", "port", "timeout_s")
 class UnsetError(InputError):
     """A setting that has to be given. `check` goes on with the guess."""
 
-    def __init__(self, message: str, setting: str, guess: object) -> None:
+    def __init__(self, message: str, setting: str, guess: Any) -> None:
         super().__init__(message)
         self.setting, self.guess = setting, guess
 

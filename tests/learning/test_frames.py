@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from drivecl.learning.frames import steadied
+from drivecl.learning.frames import FrameSet, steadied
+from drivecl.policies.inputs import Framing
 
 
 def test_steadying_matches_a_plain_gaussian_within_each_drive_and_side_views_follow():
@@ -16,3 +17,11 @@ def test_steadying_matches_a_plain_gaussian_within_each_drive_and_side_views_fol
     index = np.array(rows, [("drive", int), ("time_s", float), ("label", float), ("centre", bool)])
     assert steadied(index) == pytest.approx(expected, abs=1e-6)
     assert steadied(index[1::2]).tolist() == index["label"][1::2].tolist()
+
+
+def test_a_scripted_experts_labels_are_not_steadied(cli, workspace, make_tub):
+    cli("record", "scripted", "drives=1", "scenario.length_m=30", "side_views_every=0")
+    cli("import", make_tub(30), "logged")
+    for name, exact in (("scripted", True), ("logged", False)):
+        frames = FrameSet([session := workspace.session(name)], Framing(session.info.rig))
+        assert np.array_equal(frames.steadied_labels({}), frames.labels) == exact

@@ -8,6 +8,7 @@ import torch
 from drivecl.learning.weather.cyclegan import CycleGan
 from drivecl.loop import retrain as retrain_workflow
 from drivecl.policies.kinds import load_network
+from drivecl.policies.pilotnet import PilotNet
 
 QUICK = ("train.updates=3", "cyclegan.updates=3")
 
@@ -217,3 +218,18 @@ def test_an_erased_drive_does_not_stand_for_its_weather(tiny_loop, cli, trained_
     changed_copy(tiny_loop, "whole", "mixed", lambda frame: frame._replace(erased=frame.drive == 1))
     cli("retrain", "base", "fixed", "mixed", *QUICK)
     assert trained_on[-1][-1] == "copies of mixed"
+
+
+def test_dropout_cannot_tell_a_retraining_which_frames_are_new(cli, make_tub, monkeypatch):
+    dropped, loss = [], PilotNet.loss
+
+    def noted(network, features, targets):
+        dropped.append(features.grad_fn.name().startswith("Mul"))
+        return loss(network, features, targets)
+
+    monkeypatch.setattr(PilotNet, "loss", noted)
+    cli("import", make_tub(30), "laps")
+    cli("import", make_tub(40, name="corner"), "corner", "correction=true")
+    cli("train", "base", "laps", "train.updates=2")
+    cli("retrain", "base", "fixed", "corner", "train.updates=2")
+    assert dropped == [True, True, False, False]

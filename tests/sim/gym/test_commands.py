@@ -43,8 +43,8 @@ def test_takeovers_mend_a_corner_case_and_the_report_has_its_clips(cli, line_fol
 
 
 def test_drives_that_a_seed_does_not_repeat_are_not_paired(cli, line_follower, sim):
-    cli("capture", "base", "red", *sim("Red", unseeded=True), "takeovers=3")
-    assert {frame.driver for frame in line_follower.session("red").frames()} == {"expert"}
+    captured = cli("capture", "base", "red", *sim("Red", unseeded=True), "takeovers=3")
+    assert [takeover["by"] for takeover in captured["takeovers"]] == ["expert"] * 3
     cli("retrain", "base", "fixed", "red", "train.updates=80")
     words = *sim("Red", unseeded=True), "drives=12", "clips=1"
     compared = cli("compare", "fixed", "base", *words, status=1, report=True)
@@ -87,6 +87,7 @@ def test_a_donkeycar_model_drives_where_the_pictures_have_its_size(cli, workspac
     [
         (["record", "new", "weather=fog"], "weather=fog would have no effect"),
         (["record", "new", "sim.expert=teacher"], "With driver=human, you drive"),
+        (["capture", "base", "new", "sim.drive_s=1"], "20 White-v0 roads without a takeover.*another seed"),
         (["hunt", "base"], "no settings for hunt"),
         (["evaluate", "base", "sim.crop_top_px=4"], "48x24.*48x20"),
     ],

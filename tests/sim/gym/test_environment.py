@@ -150,6 +150,15 @@ def test_a_probe_tells_whether_a_seed_repeats(trait, repeats):
         assert probes.repeats(environment, "White-v0") == repeats
 
 
+def test_flicker_is_the_same_drive_and_a_late_difference_is_not():
+    frames = [np.full((8, 8, 3), 10 * (step % 2), np.uint8) for step in range(200)]
+    one = probes.Trace(frames, [], None, True, 1)
+    assert probes.is_same_drive(one, one._replace(frames=[frame + 2 for frame in frames]))
+    assert not probes.is_same_drive(
+        one, one._replace(frames=frames[:190] + [frame + 9 for frame in frames[190:]])
+    )
+
+
 def test_in_real_time_it_is_stepped_no_faster_than_its_rate():
     began_s = time.monotonic()
     trace = driven({"clock": True}, real_time=True, drive_s=1)
