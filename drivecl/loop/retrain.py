@@ -85,7 +85,8 @@ def retrain(
         chances = replay_chances(frames, replayed, weights, first_origins, config.train.replay_share)
         before = deepcopy(network)
         replay = Replay(chances, replayed, before if distilled else None)
-        network.freeze_for_retraining()
+        if parent.info.recipe.keeps_first_layers:
+            network.freeze_for_retraining()
         fit(
             network,
             frames,

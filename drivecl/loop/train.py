@@ -47,7 +47,7 @@ def train(
         workspace.cache, name, sources, config.train, config.seed, config.network, config.throttle
     )
     with workspace.new_model(name) as (folder, _):
-        recipe = recipe_for(sessions[0].info.rig)
+        recipe = recipe_for(sessions[0].info.rig, all(one.info.has_exact_labels for one in sessions))
         calibrations = calibrations_for(workspace, recipe, sessions, {})
         frames = FrameSet(sessions, Framing(cropped_rig(sessions, calibrations)))
         for teacher in teachers:
@@ -72,6 +72,7 @@ def train(
             config,
             executor,
             kind=config.network,
+            recipe=recipe,
             calibrations=calibrations,
         )
     checkpoint.discard()

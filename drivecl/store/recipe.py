@@ -1,6 +1,6 @@
 """How a lineage is trained. Its first model stores the recipe, and every retraining follows it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from drivecl.store.records import Rig
 
@@ -16,16 +16,20 @@ class Recipe:
     swaps_skylines: bool = False  # above a calibration's horizon, for a network that sees the whole frame
     distillation_weight: float = 20.0
     uses_muon: bool = True
+    keeps_first_layers: bool = True  # a retraining leaves them as they are
 
 
 # The simulators' labels are exact, and would only blur.
 KNOWN_CAMERA = Recipe(moves_the_car=True, spots_boxes=True)
 # A short recording of a person is noisy, and soon memorised.
 UNKNOWN_CAMERA = Recipe(steadies_labels=True, dropout=0.5, first_muon_factor=6, replays_parents_steering=True)
+# Its first training has no side task, so the features must be free to learn a new kind of obstacle. Held
+# tight, a network finds some likeness of it on ordinary roads, and swerves there.
+SCRIPTED = replace(UNKNOWN_CAMERA, distillation_weight=2.0, keeps_first_layers=False)
 
 
-def recipe_for(rig: Rig) -> Recipe:
-    return KNOWN_CAMERA if rig.known_geometry else UNKNOWN_CAMERA
+def recipe_for(rig: Rig, exact_labels: bool = False) -> Recipe:
+    return KNOWN_CAMERA if rig.known_geometry else SCRIPTED if exact_labels else UNKNOWN_CAMERA
 
 
 def recipe_for_imported(rig: Rig) -> Recipe:
