@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.envs.box2d.car_racing import FPS, TRACK_WIDTH, CarRacing
 
 SPEED = 35.0  # in the track's units a second; the track is 13 wide
-AIM_TILES = 4
+AIM_TILES = 3
 DASHBOARD_PX = 12  # it shows the wheel's angle, which a model would learn to copy
 
 
@@ -38,7 +38,7 @@ class Racing(gymnasium.Env[Any, Any]):
         distances = np.linalg.norm(self.middle - car.position, axis=1)
         aim = self.middle[(distances.argmin() + AIM_TILES) % len(self.middle)]
         right, ahead = car.GetLocalPoint(tuple(aim))
-        info = {"expert_steering": 0.5 * math.atan2(right, ahead)}
+        info = {"expert_steering": math.atan2(right, ahead)}
         return picture[:-DASHBOARD_PX], reward, bool(distances.min() > TRACK_WIDTH), ended, info
 
 

@@ -22,7 +22,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("python", help="the Python that has MetaDrive")
 parser.add_argument("--workspace", type=Path, default=Path("metadrive_workspace"))
 parser.add_argument("--seed", type=int, default=0)
-parser.add_argument("--drives", type=int, default=50, help="on each kind of road, for each model")
+parser.add_argument("--drives", type=int, default=60, help="on each kind of road, for each model")
 parser.add_argument("--roads", default="test", help="dev, to try out a change")
 options = parser.parse_args()
 

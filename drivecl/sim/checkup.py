@@ -178,21 +178,16 @@ class _Trial:
     def _of_endings(self, drives: list[probes.Trace]) -> Finding:
         hz = self._environment.hz
         wild = [self._held_at(steering) for steering in (1.0, -0.3)]
-        if not (failures := [len(one.steering) / hz for one in (*wild, *drives) if one.event]):
+        if not (failures_s := [len(one.steering) / hz for one in wild if one.event]):
             sentence = (
-                "No drive failed, even with the steering held to one side, so any model might pass. "
-                "Name the key of info that tells of a failure as sim.failure."
+                "A drive does not fail with its steering held to one side, so a useless model might pass. "
+                "Name the key of info that tells of a failure as sim.failure, or terminate such a drive."
             )
             return Finding("endings", Status.PROBLEM, sentence)
-        lengths_s = [len(one.steering) / hz for one in drives if one.finished and not one.event]
-        ends = (
-            f"A good one finishes after about {np.median(lengths_s):.0f} s."
-            if lengths_s
-            else "None was driven to its finish."
-        )
-        return Finding(
-            "endings", Status.FINE, f"A badly steered drive fails after {failures[0]:.1f} s. {ends}"
-        )
+        sentence = f"With its steering held to one side, a drive fails after {failures_s[0]:.1f} s."
+        if lengths_s := [len(one.steering) / hz for one in drives if one.finished and not one.event]:
+            sentence += f" A good one finishes after about {np.median(lengths_s):.0f} s."
+        return Finding("endings", Status.FINE, sentence)
 
     def _held_at(self, steering: float) -> probes.Trace:
         steps = _HELD_S * self._environment.hz
