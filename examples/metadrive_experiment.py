@@ -5,12 +5,12 @@ Run it from the repository's root, with drivecl's Python. After a stop, the same
 
 import argparse
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import drivecl
 
 NORMAL, CLOSURE = (f"examples/metadrive_roads.py:{name}-v0" for name in ("Normal", "Closure"))
-TAKEOVERS = {"left": 2, "right": 1}  # by the lane that is closed
 # Each retraining's parent and memory. The two parents have equal weights, and differ in what they remember.
 RETRAININGS = {
     "fixed": ("base", "submodular"),
@@ -22,7 +22,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("python", help="the Python that has MetaDrive")
 parser.add_argument("--workspace", type=Path, default=Path("metadrive_workspace"))
 parser.add_argument("--seed", type=int, default=0)
-parser.add_argument("--drives", type=int, default=60, help="on each kind of road, for each model")
+parser.add_argument("--drives", type=int, default=50, help="on each kind of road, for each model")
 parser.add_argument("--roads", default="test", help="dev, to try out a change")
 options = parser.parse_args()
 
@@ -42,14 +42,21 @@ if is_missing("normal"):
 for name, memory in (("base", "submodular"), ("base_random", "random")):
     if is_missing(name):
         workspace.train(name, "normal", memory=memory, seed=seed)
-for side, count in TAKEOVERS.items():
+takeovers = ["left", "right"]  # named for the lane that is closed
+for side in takeovers:
     if is_missing(side):
-        closed = f'sim.kwargs={{"closed": ["{side}"]}}'
-        workspace.capture("base", side, f"sim.env={CLOSURE}", closed, takeovers=count, **sim)
+        workspace.capture("base", side, f"sim.env={CLOSURE}", f'sim.kwargs.closed=["{side}"]', **sim)
+# The third takeover is made where a model that has learned the first two still fails, if it does.
+if is_missing("trial"):
+    workspace.retrain("base", "trial", *takeovers, seed=seed)
+if is_missing("third") and is_missing("fixed"):
+    with suppress(drivecl.InputError):  # it has passed all 20 roads
+        workspace.capture("trial", "third", f"sim.env={CLOSURE}", **sim)
+takeovers += [] if is_missing("third") else ["third"]
 
 for name, (parent, memory) in RETRAININGS.items():
     if is_missing(name):
-        workspace.retrain(parent, name, *TAKEOVERS, memory=memory, seed=seed)
+        workspace.retrain(parent, name, *takeovers, memory=memory, seed=seed)
     saved = options.workspace / f"{name}-{options.roads}-{options.drives}.json"
     if not saved.exists():
         # Only the method itself is compared, so that `base` drives once.

@@ -70,7 +70,7 @@ class OpenLoopErrors(NamedTuple):
 
 def drive_evidence(scenario: str, pairs: Sequence[Pair]) -> Iterator[Evidence]:
     """Test the whole scenario and each weather and lane, so that a gain in one hides no loss in another."""
-    if not pairs[0].same_drive:
+    if not all(pair.same_drive for pair in pairs):
         yield from _unpaired_evidence(scenario, pairs)
         return
     weathers, lanes = {pair.weather for pair in pairs}, {pair.lane for pair in pairs}

@@ -38,7 +38,7 @@ from drivecl.world.corner_cases import CORNER_CASES
         ("study corner_case budgets=[288]", "A budget"),
         ("study corner_case jobs=0", "jobs"),
         ("record s driver=${oc.env:HOME}", "interpolation"),
-        ("record s sim=carla", "builtin, unity"),
+        ("record s sim=carla", "builtin, gymnasium, unity"),
         ("record s sim.executable=build/drivecl.exe", "needs sim=unity"),
         ("record s sim=unity sim.timeout_s=nan", "sim.timeout_s"),
         ("record s sim=unity sim.port=70000", "sim.port"),
@@ -79,7 +79,8 @@ def test_config_groups_and_code_offer_the_same_choices(command, schema, group, f
         f"{name}.yaml" for name in names
     }
     for name in names:
-        assert getattr(getattr(compose(schema, [f"{group}={name}"]), group), field) == name
+        needed = ["sim.env=Id-v0"] * (name == "gymnasium")
+        assert getattr(getattr(compose(schema, [f"{group}={name}", *needed]), group), field) == name
 
 
 @pytest.mark.parametrize("path", [r"C:\Program Files (x86)\drivecl.exe", "~/a=b, [1]/é's.app", "1.0", "null"])
