@@ -5,7 +5,6 @@ Run it from the repository's root, with drivecl's Python. After a stop, the same
 
 import argparse
 import json
-from contextlib import suppress
 from pathlib import Path
 
 import drivecl
@@ -50,8 +49,11 @@ for side in takeovers:
 if is_missing("trial"):
     workspace.retrain("base", "trial", *takeovers, seed=seed)
 if is_missing("third") and is_missing("fixed"):
-    with suppress(drivecl.InputError):  # it has passed all 20 roads
+    try:
         workspace.capture("trial", "third", f"sim.env={CLOSURE}", **sim)
+    except drivecl.InputError as error:
+        if "nothing to correct" not in str(error):
+            raise
 takeovers += [] if is_missing("third") else ["third"]
 
 for name, (parent, memory) in RETRAININGS.items():
