@@ -68,7 +68,7 @@ class Line(gymnasium.Env):
         now_s = time.monotonic()
         steps = (now_s - self.stepped_s) * HZ if self.traits.get("clock") else float(gas > 0)
         self.steps, self.stepped_s = self.steps + steps, now_s
-        self.line += steps * (0.06 * np.sin(self.steps / 8 + self.phase) - 0.3 * self.sign * steering)
+        self.line += steps * (0.06 * np.sin(self.steps / 3 + self.phase) - 0.3 * self.sign * steering)
         settled = not 0 <= self.steps - self.red_from < 12
         failed, arrived = bool(settled and abs(self.line - self._goal) > 0.3), self.steps >= 60
         ending = {"usual": (failed, arrived), "both": (failed or arrived, False), "never": (False, arrived)}
