@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import torch
 
+from drivecl.learning import training
 from drivecl.learning.weather.cyclegan import CycleGan
 from drivecl.loop import retrain as retrain_workflow
 from drivecl.policies.kinds import load_network
-from drivecl.policies.pilotnet import PilotNet
 
 QUICK = ("train.updates=3", "cyclegan.updates=3")
 
@@ -221,13 +221,10 @@ def test_an_erased_drive_does_not_stand_for_its_weather(tiny_loop, cli, trained_
 
 
 def test_dropout_cannot_tell_a_retraining_which_frames_are_new(cli, make_tub, monkeypatch):
-    dropped, loss = [], PilotNet.loss
-
-    def noted(network, features, targets):
-        dropped.append(features.grad_fn.name().startswith("Mul"))
-        return loss(network, features, targets)
-
-    monkeypatch.setattr(PilotNet, "loss", noted)
+    dropped, loss = [], training._loss
+    monkeypatch.setattr(
+        training, "_loss", lambda *given: dropped.append(given[-1].keep is not None) or loss(*given)
+    )
     cli("import", make_tub(30), "laps")
     cli("import", make_tub(40, name="corner"), "corner", "correction=true")
     cli("train", "base", "laps", "train.updates=2")
