@@ -54,7 +54,7 @@ class Line(gymnasium.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=0 if self.traits.get("one_road") else seed)
-        rng = np.random.default_rng() if self.traits.get("unseeded") else self.np_random
+        rng = np.random.default_rng(self.resets) if self.traits.get("unseeded") else self.np_random
         self.phase, self.red_from = rng.uniform(0, 7), rng.integers(25, 35) if self.traits.get("red") else 1e9
         self.steps, self.line, self.stepped_s, self.resets = 0, 0.0, time.monotonic(), self.resets + 1
         return self.packaged(self.render()), {} if self.traits.get("bare_reset") else self._info(False)
