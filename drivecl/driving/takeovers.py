@@ -10,6 +10,8 @@ from drivecl.metrics.judge import Event
 from drivecl.policies.policy import STEERING
 from drivecl.runtime.progress import notice
 from drivecl.sim.environment import Drive, Environment
+from drivecl.sim.probes import traced
+from drivecl.world.episode import Episode
 
 _DEPARTURE_STEPS = 3  # one odd frame is no reason to grab the wheel
 _LEADS_S = (0.5, 1, 2, 4, 8)  # before a failure, tried in turn
@@ -19,9 +21,7 @@ _ADVISED_S, _BEYOND_S = 8, 5  # before a failure, and after it
 class Takeover(NamedTuple):
     applied: list[float]  # by the policy, up to the takeover
     steps: float = math.inf  # that the expert then drives at most
-    advised_from: float = (
-        math.inf
-    )  # the step from which the policy's frames get the expert's steering as labels
+    advised_from: float = math.inf  # from this step on, the expert labels the policy's frames too
 
 
 def at_first_departure(environment: Environment, drive: Drive, correction: Correction) -> Takeover | None:
@@ -45,9 +45,7 @@ def before_its_failure(environment: Environment, drive: Drive, correction: Corre
     for lead_s in _LEADS_S:
         step = max(0, failure - math.ceil(lead_s * hz))
         takeover = Takeover(watch.applied[:step], failure - step + _BEYOND_S * hz, failure - _ADVISED_S * hz)
-        rehearsal = _Rehearsal(takeover)
-        roll_out([environment.start(0, drive.episode)], rehearsal)
-        if not rehearsal.failed:
+        if _expert_gets_past(environment, drive.episode, takeover):
             return takeover
     notice(f"  the model failed on {drive.episode.id}, but so did the expert", style="yellow")
     return None
@@ -78,19 +76,11 @@ class _SafetyWatch(Controller):
             self.applied.append(self._steering)
 
 
-class _Rehearsal(Controller):
-    """A takeover, unrecorded."""
+def _expert_gets_past(environment: Environment, episode: Episode, takeover: Takeover) -> bool:
+    """Rehearse a takeover, unrecorded."""
+    applied = takeover.applied
 
-    def __init__(self, takeover: Takeover) -> None:
-        self._takeover, self._steps, self.failed = takeover, 0, False
+    def steer(drive: Drive, step: int) -> float:
+        return applied[step] if step < len(applied) else drive.expert_steering()
 
-    def is_driving(self, drive: Drive) -> bool:
-        steps = len(self._takeover.applied) + self._takeover.steps
-        return self._steps < steps and not (drive.finished or self.failed)
-
-    def steer(self, drives: Sequence[Drive]) -> list[float]:
-        applied = self._takeover.applied
-        return [applied[self._steps] if self._steps < len(applied) else drives[0].expert_steering()]
-
-    def after_step(self, drive: Drive, event: Event | None) -> None:
-        self._steps, self.failed = self._steps + 1, bool(event)
+    return not traced(environment, episode, steer, len(applied) + takeover.steps).event

@@ -130,10 +130,9 @@ class Environment(ABC):
 
     def episodes(self, request: Request, title: str | None = None) -> list[Episode]:
         """A larger request begins with the episodes of a smaller one."""
-        count, roads, seed, *_ = request
+        (count, roads, seed, *_), title = request, title or self.name
         return [
-            Episode(f"{roads}/{self.name}/{seed}/{number}", title or self.name, roads, seed, number)
-            for number in range(count)
+            Episode(f"{roads}/{title}/{seed}/{number}", title, roads, seed, number) for number in range(count)
         ]
 
     def takeover_episodes(self, request: Request, takeovers: int) -> list[Episode]:

@@ -94,12 +94,8 @@ class Gymnasium(Environment):
 
     def episodes(self, request: Request, title: str | None = None) -> list[Episode]:
         """Without a title, so many of each environment."""
-        count, roads, seed, *_ = request
-        return [
-            Episode(f"{roads}/{own}/{seed}/{number}", own, roads, seed, number)
-            for own in ([title] if title else self._names)
-            for number in range(count)
-        ]
+        of_one = super().episodes
+        return [episode for own in ([title] if title else self._names) for episode in of_one(request, own)]
 
     def takeover_episodes(self, request: Request, takeovers: int) -> list[Episode]:
         return list(chain(*zip(*(self.episodes(request, title) for title in self._names), strict=True)))
