@@ -35,6 +35,7 @@ from drivecl.sim.redrawing import FrontView
 from drivecl.store.images import decode
 from drivecl.store.model import Model
 from drivecl.world.course import build_course
+from drivecl.world.episode import UNTAGGED
 from drivecl.world.expert import car_on_path
 
 _TEMPLATES = Environment(
@@ -76,7 +77,7 @@ def driving_report(
         warnings=[warning for one in evaluations for warning in warnings(one)] + unpaired,
         paired=verdict and not unpaired,
         simulator=evaluations[0].simulator,
-        weathers=list(by_weather(outcomes[0])),
+        weathers=[weather for weather in by_weather(outcomes[0]) if weather != UNTAGGED],
         grid=_grid(outcomes),
         rows=[
             (row[0][0], row[0][1], [score_cells(result) for _, _, result in row])
