@@ -18,10 +18,8 @@ from drivecl.store.workspace import Store
 from drivecl.world.scenarios import Scenario
 from keyboard_driver import KeyboardDriver
 
-DRIVES = 50
 
-
-def measure(workspace: Store, model: str, seed: int, labels: str, roads: str) -> None:
+def measure(workspace: Store, model: str, seed: int, labels: str, roads: str, drives: int) -> None:
     correction, fixed = f"keyboard-{labels}-{seed}", f"{model}-keyboard-{labels}-{seed}"
     if not workspace.is_session(correction):
         config = CaptureConfig(seed, driver="human", human=HumanSettings(labels=labels))
@@ -30,10 +28,15 @@ def measure(workspace: Store, model: str, seed: int, labels: str, roads: str) ->
     if not workspace.is_model(fixed):
         retrain(workspace, model, fixed, [correction], RetrainConfig(seed))
     figures = []
-    for scenario, lane in (("construction", "left"), ("construction", "right"), ("normal", "both")):
-        driving = EvaluateConfig(scenario=Scenario(scenario), lane=lane, drives=DRIVES, roads=roads)
+    fewer = max(1, drives // 4)
+    for scenario, lane, count in (
+        ("construction", "left", drives),
+        ("construction", "right", fewer),
+        ("normal", "both", fewer),
+    ):
+        driving = EvaluateConfig(scenario=Scenario(scenario), lane=lane, drives=count, roads=roads)
         result = score(evaluate(workspace, fixed, driving).outcomes)
-        figures.append(f"{scenario}, {lane}: {result.failed_drives}/{DRIVES} failed, p_sm {result.p_sm:.3f}")
+        figures.append(f"{scenario}, {lane}: {result.failed_drives}/{count} failed, p_sm {result.p_sm:.3f}")
     info = workspace.session(correction).info
     print(
         correction,
@@ -51,6 +54,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5), help="one correction road each")
     parser.add_argument("--labels", choices=("path", "steering"), default="path")
     parser.add_argument("--roads", choices=("test", "dev"), default="test")
+    parser.add_argument("--drives", type=int, default=28, help="in the left lane; a quarter in the others")
     arguments = parser.parse_args()
     for road_seed in arguments.seeds:
         measure(
@@ -59,4 +63,5 @@ if __name__ == "__main__":
             road_seed,
             arguments.labels,
             arguments.roads,
+            arguments.drives,
         )

@@ -55,6 +55,14 @@ BREAKS = [
     ),
     ("learning/frames.py", 'session.usable & session.index["train"]', "session.usable", "learning"),
     ("learning/variation.py", "1), -labels[row]", "1), labels[row]", "learning/test_variation.py"),
+    ("learning/variation.py", "turn_rad - _bend_rad", "turn_rad + _bend_rad", "learning/test_variation.py"),
+    (
+        "learning/mirroring.py",
+        "_MOST_HARM = 0.03, 0.5",
+        "_MOST_HARM = 0.03, 99",
+        "learning/test_mirroring.py",
+    ),
+    ("learning/memory.py", "if pool.is_mixed:", "if False:", "learning/test_rarity.py"),
     ("learning/variation.py", "targets + _STEERING", "targets - _STEERING", "learning/test_variation.py"),
     ("learning/memory.py", "min(budget // 2, sum", "min(budget // 4, sum", "learning/test_memory.py"),
     (

@@ -37,6 +37,7 @@ SMALL = {
     "check": "seconds=6",
     "corner_case": f"{DRIVING_STUDY} augmentations=cyclegan budgets=[0.1]",
     "gauntlet": f"{DRIVING_STUDY} scenarios=sharp_bend learned_drives=1",
+    "long_tail": f"{DRIVING_STUDY} scenarios=sharp_bend rare_drives=1",
     "twin": "size=quick drives=1 record_drives=3 footage_drives=3 train.updates=2 retrain.updates=1",
     "permuted_mnist": f"{BENCHMARK} protocol.sessions=2 protocol.updates=2",
     "ewc_replay": f"{BENCHMARK} protocol.updates=2",

@@ -1,2 +1,3 @@
-# A smooth gain and offset for each colour. It cannot move or erase anything.
+# A smooth gain and offset for each colour, and nothing else.
 generator: field
+updates: 120

@@ -13,7 +13,7 @@ class HumanSettings:
     ramp_s: float = 0.7  # for a held key to get there
     dead_zone: float = 0.08  # of a stick's or a wheel's travel
     labels: str | None = None  # None: steering in `record`, path in `capture`
-    lead_s: float = 0.8  # how much earlier `labels=path` moves the driven path
+    lead_s: float = 0.4  # how much earlier `labels=path` moves the driven path
 
     def __post_init__(self) -> None:
         require_range("human.reach_deg", 1 if self.reach_deg is None else self.reach_deg, 1, 90)

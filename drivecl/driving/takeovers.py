@@ -25,10 +25,13 @@ class Takeover(NamedTuple):
 
 
 def at_first_departure(environment: Environment, drive: Drive, correction: Correction) -> Takeover | None:
-    """The policy drives, until it steers far from the expert or causes an event."""
+    """The policy drives, until it steers far from the expert or causes an event.
+
+    The expert labels the way there too. Otherwise a retraining may spoil the approach, which was driven well.
+    """
     watch = _SafetyWatch(environment, correction, correction.departure_deg)
     roll_out([drive], watch)
-    return Takeover(watch.applied) if watch.stopped else None
+    return Takeover(watch.applied, advised_from=0) if watch.stopped else None
 
 
 def before_its_failure(environment: Environment, drive: Drive, correction: Correction) -> Takeover | None:

@@ -50,9 +50,6 @@ class FrameSet:
         self.speeds_mps: Floats = np.array(
             [drive.plan.scenario.speed_mps if drive.plan else np.nan for drive in drives]
         )
-        self.open_road: Mask = np.array(
-            [bool(drive.plan and not drive.plan.scenario.case.build) for drive in drives], bool
-        )
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -12,6 +12,7 @@ from drivecl.arrays import Floats, Indices
 from drivecl.errors import InputError
 from drivecl.learning.features import Features, to_unit_length
 from drivecl.learning.frames import FrameSet
+from drivecl.learning.rarity import USUAL_FRAMES, Rarity
 from drivecl.runtime import plugins
 from drivecl.runtime.jobs import INLINE
 from drivecl.selection import select, share_out, steering_bins, tf_idf
@@ -22,6 +23,7 @@ from drivecl.store.session_writer import SessionWriter
 _MIN_CANDIDATES_PER_BIN = 1000
 _CANDIDATES_PER_PICK = 10
 _EXACT_CANDIDATES = 2000
+_SAMPLE_PER_BIN = 200  # to tell how rare its frames are
 
 
 class _Pool(NamedTuple):
@@ -31,30 +33,36 @@ class _Pool(NamedTuple):
     steering: Floats
     bins: Indices
     weights: Floats
+    is_mixed: bool  # a first training, whose rare situations nobody has marked
     executor: Executor  # each bin is a job
 
-    def quotas(self, budget: int, shares: str) -> list[tuple[Indices, int]]:
-        members = [np.flatnonzero(self.bins == value) for value in np.unique(self.bins)]
-        totals = [self.weights[rows].sum() for rows in members]
-        quotas = share_out(budget, [len(rows) for rows in members], shares, totals)
+    def members(self) -> list[Indices]:
+        return [np.flatnonzero(self.bins == value) for value in np.unique(self.bins)]
+
+    def equal_quotas(self, budget: int) -> list[tuple[Indices, int]]:
+        members = self.members()
+        quotas = share_out(budget, list(map(len, members)))
         return [(rows, int(quota)) for rows, quota in zip(members, quotas, strict=True) if quota]
 
 
 def _submodular(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
     """Weighted k-medoids on unit-length features in each bin, with shares by the root of its weight."""
-    searches = []
-    for members, quota in pool.quotas(budget, "sqrt"):
-        candidates = rng.permutation(members)[: max(_MIN_CANDIDATES_PER_BIN, _CANDIDATES_PER_PICK * quota)]
-        rows = to_unit_length(pool.features(candidates))
-        medoids = pool.executor.submit(
-            select,
-            rows,
-            quota,
-            objective="facility",
-            weights=pool.weights[candidates],
-            exact_rows=_EXACT_CANDIDATES,
-        )
-        searches.append((candidates, medoids))
+    members = [rng.permutation(rows) for rows in pool.members()]
+    rarity = None
+    if pool.is_mixed:
+        rarity = Rarity(to_unit_length(pool.features(rng.permutation(len(pool.bins))[:USUAL_FRAMES])))
+    totals = [pool.weights[own].sum() for own in members]
+    if rarity:
+        samples = (to_unit_length(pool.features(own[:_SAMPLE_PER_BIN])) for own in members)
+        totals = [total * rarity(rows).mean() for total, rows in zip(totals, samples, strict=True)]
+    quotas, searches = share_out(budget, list(map(len, members)), "sqrt", totals).tolist(), []
+    for own, quota in zip(members, quotas, strict=True):
+        if quota:
+            candidates = own[: max(_MIN_CANDIDATES_PER_BIN, _CANDIDATES_PER_PICK * quota)]
+            rows = to_unit_length(pool.features(candidates))
+            weights = pool.weights[candidates] * (rarity(rows) if rarity else 1)
+            search = partial(select, objective="facility", weights=weights, exact_rows=_EXACT_CANDIDATES)
+            searches.append((candidates, pool.executor.submit(search, rows, quota)))
     return np.concatenate([candidates[medoids.result()] for candidates, medoids in searches])
 
 
@@ -65,7 +73,7 @@ def _paper(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
     scores = np.asarray(tf_idf(activations, out=activations))
     searches = [
         (members, pool.executor.submit(select, scores[places[members[0]] :][: len(members)], quota))
-        for members, quota in pool.quotas(budget, "equal")
+        for members, quota in pool.equal_quotas(budget)
     ]
     return np.concatenate([members[picks.result()] for members, picks in searches])
 
@@ -76,7 +84,7 @@ def _random(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
 
 def _binned_random(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
     return np.concatenate(
-        [rng.choice(rows, quota, replace=False) for rows, quota in pool.quotas(budget, "equal")]
+        [rng.choice(rows, quota, replace=False) for rows, quota in pool.equal_quotas(budget)]
     )
 
 
@@ -137,6 +145,7 @@ def choose_memory(
             frames.labels[group],
             steering_bins(frames.labels[group], bins),
             weights[group],
+            group is groups[0],
             executor,
         )
         return group[SELECTORS.get(method, partial(_own, method))(pool, quota, rng)]

@@ -29,7 +29,8 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class Muon:
-    def __init__(self, weights: Sequence[Tensor]) -> None:
+    def __init__(self, weights: Sequence[Tensor], decay: float = 0.0) -> None:
+        self._decay = decay
         self.momenta = {weight: torch.zeros_like(weight) for weight in weights}
 
     @torch.no_grad()
@@ -39,4 +40,6 @@ class Muon:
                 continue
             momentum.lerp_(weight.grad, 1 - _MOMENTUM)
             nesterov = weight.grad.lerp(momentum, _MOMENTUM)
-            weight.sub_(orthogonalised(nesterov.flatten(1)).view(weight.shape), alpha=rate)
+            weight.mul_(1 - rate * self._decay).sub_(
+                orthogonalised(nesterov.flatten(1)).view(weight.shape), alpha=rate
+            )

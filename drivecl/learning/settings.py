@@ -7,7 +7,7 @@ from drivecl.runtime import plugins
 
 MEMORY_METHODS = ("submodular", "paper", "random", "binned_random", "none", "all")
 WITHOUT_SELECTOR = ("none", "all")  # they store no frames
-GENERATORS = ("field", "resnet")
+GENERATORS = ("light", "field", "resnet")
 DEFAULT_MEMORY_SHARE = 0.01  # of the first training's centre frames
 MIN_DEFAULT_BUDGET = 100
 CORRECTION_FLOOR = 16  # the fewest images that the memory keeps of each correction
@@ -56,8 +56,8 @@ class MemorySettings:
 
 @dataclass
 class CycleGanSettings:
-    generator: str = "field"
-    updates: int = 120
+    generator: str = "light"
+    updates: int = 60
     batch_size: int = 4
     learning_rate: float = 3e-4
     training_width_px: int = 100  # frames are shrunk to this for training

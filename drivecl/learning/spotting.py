@@ -9,13 +9,14 @@ import math
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from drivecl.arrays import Floats, Mask, Pixels
 from drivecl.policies.inputs import INPUT_SIZE_PX
 from drivecl.policies.network import Network
 from drivecl.runtime.hardware import device
 from drivecl.sim.camera import MOUNT_HEIGHT_M, SKY_SHARE, Camera
+from drivecl.world.pursuit import along_arc
+from drivecl.world.vehicle import Pose
 
 _HEIGHT_PX, _WIDTH_PX = INPUT_SIZE_PX
 _SPOT_SPREAD_PX = 10.0
@@ -24,6 +25,7 @@ _PASTED_SHARE = 0.7
 _DISTANCE_M = (10, 45)
 _BOX_WIDTH_M, _BOX_HEIGHT_M = (0.4, 2.2), (0.6, 1.6)
 _MAX_ASIDE_M, _MAX_ASIDE_PX = 8.0, 70.0
+_IN_THE_WAY_M = 1.8  # from the path; half a lane
 _WELL_LIT = 80  # of 255; a box in darker surroundings is darkened with them
 
 
@@ -38,15 +40,27 @@ class Spotter(nn.Module):
             nn.init.zeros_(parameter)
 
     def loss(self, features: Tensor, spots: Floats) -> Tensor:
+        """A spot of NaN adds nothing."""
         found = self.read(features.view(len(features), -1, self._columns))
-        return functional.mse_loss(found, torch.from_numpy(spots).to(found))
+        wanted = torch.from_numpy(spots).to(found)
+        return torch.where(wanted.isnan(), 0, found - wanted).square().mean()
 
 
 def paste_boxes(
-    pixels: Pixels, allowed: Mask, camera: Camera, columns_px: Floats, rng: np.random.Generator
-) -> Floats:
-    """Paste into some of the allowed frames. Returns each feature column's presence and distance of a box."""
+    pixels: Pixels,
+    allowed: Mask,
+    labels: Floats,
+    camera: Camera,
+    columns_px: Floats,
+    rng: np.random.Generator,
+) -> tuple[Floats, Mask]:
+    """Paste into most of the allowed frames.
+
+    Returns each feature column's presence and distance of a box, and the frames whose label heads into it.
+    """
+    in_the_way = np.zeros(len(pixels), bool)
     spots = np.zeros((len(pixels), 2, len(columns_px)))
+    spots[~allowed] = np.nan
     for row in np.flatnonzero(allowed & (rng.random(len(pixels)) < _PASTED_SHARE)):
         depth = rng.uniform(-1, 1)
         distance_m = math.exp(np.interp(depth, (-1, 1), np.log(_DISTANCE_M)))
@@ -65,7 +79,9 @@ def paste_boxes(
             )
             presence = np.exp(-(((columns_px - middle_px) / _SPOT_SPREAD_PX) ** 2) / 2)
             spots[row] = presence, presence * depth
-    return spots
+            path_m = along_arc(Pose(0.0, 0.0, 0.0), labels[row], distance_m).y_m
+            in_the_way[row] = abs((middle_px - _WIDTH_PX / 2) / across_px_per_m - path_m) < _IN_THE_WAY_M
+    return spots, in_the_way
 
 
 def _cover(start_px: float, end_px: float, count: int) -> Floats:

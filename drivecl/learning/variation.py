@@ -4,11 +4,12 @@ Frames are (n, height, width, 3). Lengths in pixels are for 66 x 200, and grow w
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from drivecl.arrays import Floats, Pixels
+from drivecl.arrays import Floats, Mask, Pixels
 from drivecl.policies.inputs import INPUT_SIZE_PX
 from drivecl.sim.camera import MOUNT_HEIGHT_M, SKY_SHARE, Camera
 from drivecl.world.pursuit import LOOK_AHEAD_S, along_arc, steering_towards
@@ -19,6 +20,9 @@ _HORIZON_PX = SKY_SHARE * _HEIGHT_PX
 
 _MOVED_SHARE = 0.75
 _MOVE_SPREAD = (0.22, 0.022)  # to the right [m], and turning right [rad]
+_BENT_SHARE, _BEND_SPREAD_PER_M = 0.7, 0.008
+_BEND_REACH_M = 25.0
+_BUMP_SPREAD_PX, _BUMP_FADE_PX = 0.6, 15.0
 _SKYLINE_SHARE = 0.85
 _SKYLINE_PX = round(_HORIZON_PX) - 2
 
@@ -36,33 +40,68 @@ def _grid(height_px: int, width_px: int) -> tuple[Floats, Floats]:
     return rows * (_HEIGHT_PX / height_px), columns * (_WIDTH_PX / width_px)
 
 
-def seen_from(frame: Pixels, camera: Camera, right_m: float, turn_rad: float) -> Pixels:
-    """The view from a little aside. Each row of the ground lies at one depth, so it only slides."""
-    columns, rows = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in frame.shape[1::-1]))
-    below_px = ((rows[:, :1] + 0.5) / len(frame) - SKY_SHARE).clip(0) * camera.height_px
-    slide_px = right_m * below_px / MOUNT_HEIGHT_M + turn_rad * camera.focal_px
-    slide_px = slide_px * frame.shape[1] / camera.width_px
-    seen = cv2.remap(frame, columns + slide_px, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(seen, np.uint8)
+class Change(NamedTuple):
+    """Of the car's place, and of the road ahead. Each is positive to the right."""
+
+    right_m: float = 0.0
+    turn_rad: float = 0.0
+    bend_per_m: float = 0.0
+    # Far things move up or down by this. A far cone is a few pixels high, and a model that reacts to just
+    # which rows those are steers differently on every frame.
+    bump_px: float = 0.0
+
+
+def _bend_rad(bend_per_m: float, depth_m: Floats | float) -> Floats:
+    """The bearing that a bend adds to the ground at a depth.
+
+    It levels off far ahead. A cone's top shares its row with ground twice as far, and would be torn off.
+    """
+    return np.asarray(bend_per_m / 2 * depth_m / np.hypot(1, depth_m / _BEND_REACH_M))
+
+
+def seen_with(frame: Pixels, camera: Camera, change: Change) -> Pixels:
+    """Each row of the ground lies at one depth, so it only slides."""
+    height_px, width_px, _ = frame.shape
+    rows, columns = np.indices((height_px, width_px), np.float32, sparse=True)
+    below = ((rows + 0.5) / height_px - SKY_SHARE).clip(1e-4)  # the horizon, in frame heights
+    depth_m = camera.focal_px * MOUNT_HEIGHT_M / (below * camera.height_px)
+    slide_rad = change.right_m / depth_m + change.turn_rad - _bend_rad(change.bend_per_m, depth_m)
+    across = columns + slide_rad * camera.focal_px * width_px / camera.width_px
+    down = rows + change.bump_px * height_px / _HEIGHT_PX * np.exp(-below * _HEIGHT_PX / _BUMP_FADE_PX)
+    places = (one.astype(np.float32) for one in np.broadcast_arrays(across, down))
+    return np.asarray(cv2.remap(frame, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.uint8)
+
+
+def steered_with(label: float, speed_mps: float, change: Change) -> float:
+    """The steering for the point that the label was heading to."""
+    aim = along_arc(Pose(0.0, 0.0, 0.0), label, ahead_m := LOOK_AHEAD_S * speed_mps)
+    aim = aim._replace(y_m=aim.y_m + ahead_m * float(_bend_rad(change.bend_per_m, ahead_m)))
+    return steering_towards(Pose(0.0, change.right_m, change.turn_rad), aim)
 
 
 def vary_view(
-    pixels: Pixels, labels: Floats, speeds_mps: Floats, camera: Camera, rng: np.random.Generator
-) -> tuple[Pixels, Floats]:
-    """For the simulators' camera and roads: move the car a little, mirror, and swap skylines.
+    pixels: Pixels,
+    labels: Floats,
+    speeds_mps: Floats,
+    mirrored_share: float,
+    camera: Camera,
+    rng: np.random.Generator,
+) -> tuple[Pixels, Floats, Mask]:
+    """For the simulators' camera: move the car a little, bend the road, mirror, and swap skylines.
 
-    A moved car steers for the point that the label was heading to.
+    Also returns which frames were mirrored.
     """
-    pixels, labels, origin = pixels.copy(), labels.copy(), Pose(0.0, 0.0, 0.0)
-    for row in _some(len(pixels), _MOVED_SHARE, rng):
-        right_m, turn_rad = rng.normal(0, _MOVE_SPREAD).tolist()
-        pixels[row] = seen_from(pixels[row], camera, right_m, turn_rad)
-        aim = along_arc(origin, labels[row], LOOK_AHEAD_S * speeds_mps[row])
-        labels[row] = steering_towards(Pose(0.0, right_m, turn_rad), aim)
-    for row in _some(len(pixels), 0.5, rng):
+    pixels, labels, count = pixels.copy(), labels.copy(), len(pixels)
+    moves = rng.normal(0, _MOVE_SPREAD, (count, 2)) * (rng.random((count, 1)) < _MOVED_SHARE)
+    bends_per_m = rng.normal(0, _BEND_SPREAD_PER_M, count) * (rng.random(count) < _BENT_SHARE)
+    changes = np.column_stack([moves, bends_per_m, rng.normal(0, _BUMP_SPREAD_PX, count)])
+    for row, change in enumerate(map(Change._make, changes.tolist())):
+        pixels[row] = seen_with(pixels[row], camera, change)
+        labels[row] = steered_with(labels[row], speeds_mps[row], change)
+    for row in np.flatnonzero(mirrored := rng.random(count) < mirrored_share):
         pixels[row], labels[row] = cv2.flip(pixels[row], 1), -labels[row]
     swap_skylines(pixels, _SKYLINE_PX * pixels.shape[1] // _HEIGHT_PX, rng)
-    return pixels, labels
+    return pixels, labels, mirrored
 
 
 def swap_skylines(pixels: Pixels, skyline_px: int, rng: np.random.Generator) -> None:

@@ -78,7 +78,7 @@ def write_copies(
             chosen = np.sort(rng.permutation(positions)[: math.ceil(share * len(positions))])
             copy = writer.add_drive(replace(drive, weather=target, generated=True))
             for batch in np.array_split(chosen, math.ceil(len(chosen) / _BATCH)):
-                _write_batch(writer, copy, session, batch, gans[source, target])
+                _write_batch(writer, copy, session, batch, gans[source, target], rng)
                 advance(len(batch))
             total += len(chosen)
     notice(
@@ -87,15 +87,23 @@ def write_copies(
 
 
 def _write_batch(
-    writer: SessionWriter, drive: int, session: Session, positions: Indices, gan: CycleGan
+    writer: SessionWriter,
+    drive: int,
+    session: Session,
+    positions: Indices,
+    gan: CycleGan,
+    rng: np.random.Generator,
 ) -> None:
     """A copy keeps its original's label and split."""
     frames, encoded = zip(*session.read(positions), strict=True)
     originals = np.stack([session.decoded(image) for image in encoded])
-    for position, frame, original, generated in zip(
-        positions.tolist(), frames, originals, gan.translate(originals), strict=True
+    relit = gan.relit(originals)
+    # The effects add edges of their own, which would read as damage, and can erase none.
+    kept = map(keeps_structure, originals, relit)
+    for position, frame, is_kept, generated in zip(
+        positions.tolist(), frames, kept, gan.with_effects(relit, rng), strict=True
     ):
-        if keeps_structure(original, generated):
+        if is_kept:
             writer.add_frame(frame._replace(drive=drive, source=position), encode(generated))
         else:
             writer.skipped[LOST_STRUCTURE] += 1

@@ -36,8 +36,8 @@ class ThrottleHead(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         return self._unlimited(features).maximum(self.limits[0]).minimum(self.limits[1])
 
-    def loss(self, features: Tensor, targets: Tensor) -> Tensor:
-        return huber_loss(self._unlimited(features.detach()), targets, self.usual[1])
+    def loss(self, features: Tensor, targets: Tensor, beta: float) -> Tensor:
+        return huber_loss(self._unlimited(features.detach()), targets, self.usual[1], beta)
 
     def _unlimited(self, features: Tensor) -> Tensor:
         throttle: Tensor = self.layers(features).squeeze(1) * self.usual[1] + self.usual[0]
@@ -63,9 +63,9 @@ class HeadedNetwork(Network):
             steering = {STEERING: self._steering(features)}
             return steering | {THROTTLE: self.throttle(features)} if self.throttle else steering
 
-    def loss(self, features: Tensor, targets: Mapping[str, Tensor]) -> Tensor:
-        loss = huber_loss(self._steering(features), targets[STEERING], self.steering_scale)
-        return loss + self.throttle.loss(features, targets[THROTTLE]) if self.throttle else loss
+    def loss(self, features: Tensor, targets: Mapping[str, Tensor], beta: float) -> Tensor:
+        loss = huber_loss(self._steering(features), targets[STEERING], self.steering_scale, beta)
+        return loss + self.throttle.loss(features, targets[THROTTLE], beta) if self.throttle else loss
 
     def parameter_groups(self) -> list[list[nn.Parameter]]:
         steering = [one for name, one in self.named_parameters() if not name.startswith("throttle.")]

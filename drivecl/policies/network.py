@@ -16,8 +16,6 @@ from drivecl.runtime.hardware import device, full_float32, threads_for
 from drivecl.store.records import Rig
 
 _INFERENCE_BATCH = 50
-# Errors beyond this many scales count linearly, so that a wild new session cannot drown the memory.
-_HUBER_BETA = 0.5
 
 
 class Network(nn.Module, ABC):
@@ -43,8 +41,8 @@ class Network(nn.Module, ABC):
         """n values of each control."""
 
     @abstractmethod
-    def loss(self, features: Tensor, targets: Mapping[str, Tensor]) -> Tensor:
-        """`targets` has n values of each control, with NaN where a frame has none."""
+    def loss(self, features: Tensor, targets: Mapping[str, Tensor], beta: float) -> Tensor:
+        """`targets` has n values of each control, with NaN where a frame has none. See `huber_loss`."""
 
     def parameter_groups(self) -> list[list[nn.Parameter]]:
         """Each group's gradient is clipped by itself. The steering's group is first."""
@@ -87,7 +85,10 @@ def in_batches(decide: Callable[[Pixels], Mapping[str, Tensor]], frames: Pixels)
     return controls
 
 
-def huber_loss(values: Tensor, targets: Tensor, scale: Tensor | float) -> Tensor:
-    """A target of NaN adds nothing."""
+def huber_loss(values: Tensor, targets: Tensor, scale: Tensor | float, beta: float) -> Tensor:
+    """Errors beyond `beta` scales count linearly, so that a wild new session cannot drown the memory.
+
+    A target of NaN adds nothing.
+    """
     errors = torch.where(targets.isnan(), 0, (values - targets) / scale)
-    return functional.smooth_l1_loss(errors, torch.zeros_like(errors), beta=_HUBER_BETA)
+    return functional.smooth_l1_loss(errors, torch.zeros_like(errors), beta=beta)

@@ -1,7 +1,13 @@
 """Every study's name and settings, and what size=quick stands for in it."""
 
 from drivecl.research.benchmarks import settings as benchmarks
-from drivecl.research.studies.settings import CornerCaseConfig, GauntletConfig, StudyConfig, TwinConfig
+from drivecl.research.studies.settings import (
+    CornerCaseConfig,
+    GauntletConfig,
+    LongTailConfig,
+    StudyConfig,
+    TwinConfig,
+)
 
 _DRIVING = (
     "seeds=2 drives=4 roads=dev weather=[day,fog] record_drives=6 "
@@ -21,6 +27,7 @@ _STREAM = (
 STUDIES: dict[str, tuple[type[StudyConfig], str]] = {
     "corner_case": (CornerCaseConfig, f"{_DRIVING} budgets=[0.02]"),
     "gauntlet": (GauntletConfig, f"{_DRIVING} {_GAUNTLET}"),
+    "long_tail": (LongTailConfig, f"{_DRIVING} budget=0.02 scenarios=[sharp_bend] rare_drives=2"),
     "twin": (TwinConfig, _TWIN),
     "permuted_mnist": (benchmarks.PermutedMnistConfig, f"{_CLASSIFYING} protocol.sessions=3"),
     "ewc_replay": (benchmarks.EwcReplayConfig, f"{_CLASSIFYING} protocol.updates=200"),

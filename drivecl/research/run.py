@@ -11,7 +11,14 @@ from drivecl.research.benchmarks.run import benchmark
 from drivecl.research.benchmarks.settings import BenchmarkConfig
 from drivecl.research.studies.corner_case import corner_case
 from drivecl.research.studies.gauntlet import gauntlet
-from drivecl.research.studies.settings import CornerCaseConfig, GauntletConfig, StudyConfig, TwinConfig
+from drivecl.research.studies.long_tail import long_tail
+from drivecl.research.studies.settings import (
+    CornerCaseConfig,
+    GauntletConfig,
+    LongTailConfig,
+    StudyConfig,
+    TwinConfig,
+)
 from drivecl.research.studies.twin.study import twin
 from drivecl.runtime.fingerprint import digest
 from drivecl.store.workspace import Store
@@ -25,6 +32,8 @@ def run_study(
         study = corner_case(workspace.studies, config, executor)
     elif isinstance(config, GauntletConfig):
         study = gauntlet(workspace.studies, config, executor)
+    elif isinstance(config, LongTailConfig):
+        study = long_tail(workspace.studies, config, executor)
     elif isinstance(config, TwinConfig):
         study = twin(workspace.studies, config, executor)
     else:

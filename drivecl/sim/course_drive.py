@@ -48,7 +48,7 @@ class CourseDrive(Drive):
             name: self.view(side * rng.uniform(*_SIDE_SHIFT_M), rng.normal(0, _SIDE_TURN_RAD))
             for name, side in (("left", -1), ("right", 1))
         }
-        if of_a_correction:
+        if of_a_correction or self.course.zone:
             # From a car that makes the same move, but later. A model that hesitates learns to catch up.
             steps = min(round(rng.uniform(*_LATE_S) * STEPS_PER_S), len(self._recent_places))
             right_m, turn_rad = np.subtract(self._on_road(-steps), self._on_road(-1)).tolist()

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from drivecl.world import closures, misleading
+from drivecl.world.road import LANE_OFFSETS_M
 from drivecl.world.zone import Zone
 
 
@@ -25,6 +26,11 @@ class CornerCase:
     closed_lane: str | None = None  # where only one of the starting lanes has anything to do
     length_m: float = 80.0  # of a drive, unless the corner case needs more
     top_speed_mps: float = 25.0
+
+    @property
+    def hazard_lanes(self) -> list[str]:
+        """The starting lanes in which there is something to do."""
+        return [self.closed_lane] if self.closed_lane else list(LANE_OFFSETS_M)
 
 
 def _metres(low: float, high: float, least: float, most: float = 60) -> Setting:

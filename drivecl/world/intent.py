@@ -11,6 +11,7 @@ from drivecl.world.pursuit import LOOK_AHEAD_S
 from drivecl.world.vehicle import STEPS_PER_S
 
 _STEADYING_S = 0.4
+_WEAVING_S, _MOST_WEAVING_M = 1.0, 0.5
 _TAKING_HOLD_S = 0.1  # for this long after a takeover, the path is still the model's doing
 
 
@@ -26,11 +27,19 @@ def intended_offsets_m(offsets_m: Floats, human: Mask, resumed: Mask, lead_s: fl
         edges = np.flatnonzero(np.diff(human[unbroken], prepend=False, append=False))
         earliest = 0
         for start, end in edges.reshape(-1, 2):
-            path_m = gaussian_filter1d(
-                offsets_m[unbroken[start:end]], _STEADYING_S * STEPS_PER_S, mode="nearest"
-            )
+            path_m = _without_weaving(offsets_m[unbroken[start:end]])
             steps = np.arange(max(earliest, start - run_up), end)
             # Past its end, the path is taken to keep its place on the road.
             aims_m[unbroken[steps]] = path_m.take(steps + ahead - start, mode="clip")
             earliest = end
     return aims_m
+
+
+def _without_weaving(offsets_m: Floats) -> Floats:
+    """A late driver weaves about their line. Averaging that away must not also cut a swerve short."""
+    steady_m, line_m = (
+        gaussian_filter1d(offsets_m, spread_s * STEPS_PER_S, mode="nearest")
+        for spread_s in (_STEADYING_S, _WEAVING_S)
+    )
+    path_m: Floats = steady_m + (line_m - steady_m).clip(-_MOST_WEAVING_M, _MOST_WEAVING_M)
+    return path_m

@@ -17,7 +17,7 @@ TRAININGS = {
     "simulated": "train new correction train.updates=9 memory=none",
     "imported": "train new tub train.updates=9 memory=none",
     "retraining": "retrain fixed new correction train.updates=9 memory=random memory.budget=99 augment=false",
-    "field": "augment killed new --like dusk cyclegan.updates=9",
+    "light": "augment killed new --like dusk cyclegan.updates=9",
     "resnet": "retrain fixed new killed train.updates=1 cyclegan=resnet cyclegan.updates=9 "
     "cyclegan.training_width_px=64 memory.budget=99",
 }
@@ -39,6 +39,8 @@ def updates(monkeypatch):
 
     made = Made()
     monkeypatch.setattr(checkpoint, "_EVERY_S", 0)
+    # So that one stop falls inside a stage, and another at its end.
+    monkeypatch.setattr("drivecl.learning.training._STAGE_UPDATES", 2)
     monkeypatch.setattr(Checkpoint, "save_if_due", watched)
     return made
 
@@ -83,7 +85,7 @@ def test_a_training_goes_on_from_its_checkpoint_to_the_very_same_weights(stored,
         ("retraining", "train.replay_share=0.5"),
         ("retraining", "memory=none"),
         ("retraining", "killed"),
-        ("field", "cyclegan.cycle_weight=5"),
+        ("light", "cyclegan.cycle_weight=5"),
     ],
 )
 @pytest.mark.slow

@@ -13,6 +13,13 @@ def test_orthogonalising_keeps_the_directions_and_evens_out_their_lengths():
     assert 0.65 < lengths.min() < lengths.max() < 1.25
 
 
+def test_decay_shrinks_a_weight_in_step_with_the_rate():
+    weight = torch.ones(12, 4)
+    weight.grad = torch.zeros_like(weight)
+    Muon([weight], decay=0.1).step(0.5)
+    assert torch.allclose(weight, torch.tensor(0.95))
+
+
 def test_it_descends_on_a_channels_last_convolution_and_rests_without_a_gradient():
     target = 0.1 * torch.randn(12, 4, 3, 3, generator=torch.Generator().manual_seed(0))
     weight = torch.zeros_like(target).contiguous(memory_format=torch.channels_last)

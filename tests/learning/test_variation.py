@@ -6,12 +6,14 @@ import pytest
 import torch
 
 from drivecl.learning import variation
-from drivecl.learning.variation import seen_from, shake, vary_light, vary_view
+from drivecl.learning.variation import Change, seen_with, shake, steered_with, vary_light, vary_view
 from drivecl.policies.inputs import Framing
 from drivecl.sim.builtin import BuiltinSimulator
 from drivecl.sim.camera import Camera
 from drivecl.sim.courses import simulated_rig
+from drivecl.world.course import DrivePlan, build_course
 from drivecl.world.expert import car_on_path, expert_steering
+from drivecl.world.scenarios import Scenario
 
 
 def look(course, pose, camera):
@@ -29,15 +31,16 @@ def test_a_slid_frame_matches_a_render_from_there(course, camera, right_m, turn_
     here, there = (look(road, one, camera) for one in (pose, pose.moved(right_m=right_m, turn_rad=turn_rad)))
     slid, unslid = (
         np.abs(frame.astype(int) - there)[:, 20:-20].mean()
-        for frame in (seen_from(here, camera, right_m, turn_rad), here)
+        for frame in (seen_with(here, camera, Change(right_m, turn_rad)), here)
     )
     assert slid < unslid / 3
 
 
 @pytest.mark.parametrize("speed_mps", [8, 15])
 def test_a_varied_label_is_the_experts_from_the_moved_and_mirrored_car(course, monkeypatch, speed_mps):
-    def mark(frame, camera, *move):
-        moves.append(move)
+    def mark(frame, camera, change):
+        moves.append(change[:2])
+        frame = frame.copy()
         frame[-1, 0] = len(moves)
         return frame
 
@@ -45,14 +48,16 @@ def test_a_varied_label_is_the_experts_from_the_moved_and_mirrored_car(course, m
     road = replace(road, plan=replace(road.plan, scenario=replace(road.plan.scenario, speed_mps=speed_mps)))
     station_m = road.zone.start_m
     pose = car_on_path(road, station_m).pose
-    monkeypatch.setattr(variation, "seen_from", mark)
+    monkeypatch.setattr(variation, "seen_with", mark)
+    monkeypatch.setattr(variation, "_BENT_SHARE", 0)
     label, frames = expert_steering(road, pose, station_m), np.zeros((60, 66, 200, 3), np.uint8)
-    varied, labels = vary_view(
-        frames, np.full(60, label), np.full(60, speed_mps), Camera(), np.random.default_rng(0)
+    varied, labels, flipped = vary_view(
+        frames, np.full(60, label), np.full(60, speed_mps), 0.5, Camera(), np.random.default_rng(0)
     )
     marks = varied[:, -1, [0, -1], 0].astype(int)
     assert marks.any(axis=0).all()
     assert not frames.any()
+    assert (flipped == (marks[:, 1] > 0)).all()
     for (plain, mirrored), found in zip(marks[marks.any(axis=1)], labels[marks.any(axis=1)], strict=True):
         right_m, turn_rad = moves[plain + mirrored - 1]
         expected = expert_steering(road, pose.moved(right_m=right_m, turn_rad=turn_rad), station_m)
@@ -60,6 +65,25 @@ def test_a_varied_label_is_the_experts_from_the_moved_and_mirrored_car(course, m
         apart = pose.moved(right_m=right_m), pose.moved(turn_rad=turn_rad)
         tolerance = 0.001 + 0.2 * sum(abs(expert_steering(road, one, station_m) - label) for one in apart)
         assert found == pytest.approx(-expected if mirrored else expected, abs=tolerance)
+
+
+@pytest.mark.parametrize("bend_per_km", [-10, 6])
+def test_a_bent_frame_and_its_label_match_a_road_that_bends_so(bend_per_km):
+    def on_the_road(bend):
+        road = build_course(
+            DrivePlan(Scenario(ranges={"bend_per_km": [bend] * 2}), "day", "left", "dev", 0, 0)
+        )
+        pose = road.road.pose_at(70, -1.8)
+        return look(road, pose, Camera()), expert_steering(road, pose, 70)
+
+    (straight, label), (bent, true_label) = on_the_road(0), on_the_road(bend_per_km)
+    change = Change(bend_per_m=bend_per_km / 1000)
+    made, unmade = (
+        np.abs(one.astype(int) - bent)[30:].mean()
+        for one in (seen_with(straight, Camera(), change), straight)
+    )
+    assert made < unmade / 1.5
+    assert steered_with(label, 15, change) == pytest.approx(true_label, rel=0.2)
 
 
 def test_varied_light_moves_no_edge():
@@ -86,7 +110,7 @@ def test_a_frame_of_another_size_is_varied_as_the_usual_one_is(size_px):
     for vary in (
         lambda pixels: vary_light(pixels, np.random.default_rng(0)),
         lambda pixels: shake(pixels, np.zeros(40), np.random.default_rng(0))[0],
-        lambda pixels: [seen_from(frame, Camera(), 0.3, 0.02) for frame in pixels],
+        lambda pixels: [seen_with(frame, Camera(), Change(0.3, 0.02, 0.01, 0.5)) for frame in pixels],
     ):
         expected = np.stack([cv2.resize(frame.astype(np.float32), size_px[::-1]) for frame in vary(usual)])
         assert np.abs(vary(other) - expected).mean() < 1

@@ -13,12 +13,14 @@ from drivecl.arrays import Pixels
 from drivecl.errors import DriveclError
 from drivecl.learning.checkpoint import Checkpoint, adam_state
 from drivecl.learning.settings import CycleGanSettings
+from drivecl.learning.weather.effects import Effects
 from drivecl.learning.weather.gan_networks import FieldGenerator, PatchDiscriminator, ResnetGenerator
+from drivecl.learning.weather.matching import match
 from drivecl.policies.weights import load_weights, weights_bytes
 from drivecl.runtime.hardware import device, gpu_precision, seeded
 from drivecl.runtime.progress import track
 
-_GENERATORS = {"field": FieldGenerator, "resnet": ResnetGenerator}
+_GENERATORS = {"light": FieldGenerator, "field": FieldGenerator, "resnet": ResnetGenerator}
 _AVERAGED_SHARE = 0.4  # of the updates, at the end; averaging cancels the adversarial game's wobble
 _MIN_TRAINING_HEIGHT_PX = 16
 
@@ -29,15 +31,20 @@ class CycleGan(nn.Module):
     def __init__(self, generator: str) -> None:
         super().__init__()
         self.there, self.back = _GENERATORS[generator](), _GENERATORS[generator]()
+        self.effects = Effects() if generator == "light" else None
         self.to(device())
 
     @torch.inference_mode()
-    def translate(self, frames: Pixels) -> Pixels:
-        pictures = self.there(_as_pictures(frames))
-        translated: Pixels = (
-            ((pictures + 1) * 127.5).round().clamp(0, 255).byte().permute(0, 2, 3, 1).cpu().numpy()
-        )
-        return np.ascontiguousarray(translated)
+    def relit(self, frames: Pixels) -> Pixels:
+        """The part of a translation that follows from the picture."""
+        return _as_frames(self.there(_as_pictures(frames)))
+
+    @torch.inference_mode()
+    def with_effects(self, relit: Pixels, rng: np.random.Generator) -> Pixels:
+        return _as_frames(self.effects(_as_pictures(relit), rng)) if self.effects else relit
+
+    def translate(self, frames: Pixels, seed: int = 0) -> Pixels:
+        return self.with_effects(self.relit(frames), np.random.default_rng(seed))
 
     def as_bytes(self) -> bytes:
         return weights_bytes(self)
@@ -66,6 +73,8 @@ def train_cyclegan(
     for generator, pair in ((gan.there, (sources, targets)), (gan.back, (targets, sources))):
         if isinstance(generator, FieldGenerator):
             generator.start_from_moments(*pair)
+    if gan.effects and isinstance(gan.there, FieldGenerator):
+        match(gan.there, gan.effects, sources, targets, settings.updates, seed)
     averaged = AveragedModel(gan)
     optimisers = [
         torch.optim.Adam(networks.parameters(), settings.learning_rate, betas=(0.5, 0.999), fused=True)
@@ -85,7 +94,9 @@ def train_cyclegan(
         )
         with gpu_precision():
             fake_target, fake_source = gan.there(real_source), gan.back(real_target)
-            adversarial = _squared(judge_target(fake_target) - 1) + _squared(judge_source(fake_source) - 1)
+            # The effects stay out of the cycle, since `back` could not know where chance has put them.
+            shown = gan.effects(fake_target, rng) if gan.effects else fake_target
+            adversarial = _squared(judge_target(shown) - 1) + _squared(judge_source(fake_source) - 1)
             cycle = _absolute(gan.back(fake_target) - real_source) + _absolute(
                 gan.there(fake_source) - real_target
             )
@@ -98,7 +109,7 @@ def train_cyclegan(
 
         with gpu_precision():
             misjudged = _misjudged(judge_source, real_source, fake_source) + _misjudged(
-                judge_target, real_target, fake_target
+                judge_target, real_target, shown
             )
         _descend(optimisers[1], misjudged)
         if remaining <= _AVERAGED_SHARE:
@@ -123,6 +134,11 @@ def shrink(frames: Pixels, width_px: int) -> Pixels:
 
 def _as_pictures(frames: Pixels) -> Tensor:
     return torch.from_numpy(frames).to(device()).permute(0, 3, 1, 2).float() / 127.5 - 1
+
+
+def _as_frames(pictures: Tensor) -> Pixels:
+    frames = ((pictures + 1) * 127.5).round().clamp(0, 255).byte().permute(0, 2, 3, 1)
+    return np.ascontiguousarray(frames.cpu().numpy())
 
 
 def _squared(errors: Tensor) -> Tensor:

@@ -49,9 +49,13 @@ class FieldGenerator(nn.Module):
         log_gain = log_gain.clamp(-_UNSATURATED, _UNSATURATED)
         offset = target_mean - source_mean * (MAX_LOG_GAIN * log_gain).exp()
         wanted = torch.stack([log_gain, offset.clamp(-_UNSATURATED, _UNSATURATED)]).atanh()
-        by_colour = _stretched(wanted - wanted.mean(dim=1, keepdim=True), _FIELD_TERMS[1][1:])
+        by_colour = stretched(wanted - wanted.mean(dim=1, keepdim=True), _FIELD_TERMS[1][1:])
         for term, start in ((1, by_colour), (2, wanted.mean(dim=1))):
-            self.terms.get_parameter(f"{term}.bias").copy_(start.flatten())
+            self.row_terms()[term].copy_(start.flatten())
+
+    def row_terms(self) -> list[Tensor]:
+        """The part of the field that is the same for every picture, and all along a row."""
+        return [self.terms.get_parameter(f"{term}.bias") for term in range(3)]
 
     def forward(self, pictures: Tensor) -> Tensor:
         summary = self.summarise(
@@ -59,10 +63,10 @@ class FieldGenerator(nn.Module):
         )
         field = pictures.new_zeros(2 * len(pictures), 3, *_FIELD_CELLS)
         for term, shape in zip(self.terms, _FIELD_TERMS, strict=True):
-            field = field + _stretched(term(summary).view(-1, *shape), _FIELD_CELLS)
+            field = field + stretched(term(summary).view(-1, *shape), _FIELD_CELLS)
         # Bounded by tanh: a clamp has no gradient to return by, and the generator collapses to black.
         log_gain, offset = MAX_LOG_GAIN * field[0::2].tanh(), field[1::2].tanh()
-        return pictures * _stretched(log_gain.exp(), pictures.shape[2:]) + _stretched(
+        return pictures * stretched(log_gain.exp(), pictures.shape[2:]) + stretched(
             offset, pictures.shape[2:]
         )
 
@@ -71,12 +75,12 @@ def _row_moments(pictures: Tensor) -> tuple[Tensor, Tensor]:
     """Each colour's spread and mean in each of the field's rows, as (3, rows, 1)."""
     spread, mean = torch.std_mean(pictures, dim=(0, 3), keepdim=True)
     rows = _FIELD_CELLS[0], 1
-    return _stretched(spread + 0.01, rows)[0], _stretched(mean, rows)[0]
+    return stretched(spread + 0.01, rows)[0], stretched(mean, rows)[0]
 
 
-def _stretched(grid: Tensor, size: tuple[int, ...]) -> Tensor:
-    stretched: Tensor = functional.interpolate(grid, size, mode="bilinear", align_corners=True)
-    return stretched
+def stretched(grid: Tensor, size: tuple[int, ...]) -> Tensor:
+    larger: Tensor = functional.interpolate(grid, size, mode="bilinear", align_corners=True)
+    return larger
 
 
 class ResnetGenerator(nn.Module):

@@ -52,13 +52,13 @@ class ImportedNetwork(Network):
     def decide(self, features: Tensor) -> dict[str, Tensor]:
         return read_out(self._values(features), self._policy.imported.readouts)
 
-    def loss(self, features: Tensor, targets: Mapping[str, Tensor]) -> Tensor:
+    def loss(self, features: Tensor, targets: Mapping[str, Tensor], beta: float) -> Tensor:
         values, readouts = self._values(features), self._policy.imported.readouts
         controls = read_out(values, readouts)
         losses = [
             _bins_loss(values, one, targets[name])
             if one.bins
-            else huber_loss(controls[name], targets[name], one.typical_size)
+            else huber_loss(controls[name], targets[name], one.typical_size, beta)
             for name, one in readouts.items()
         ]
         return torch.stack(losses).sum()

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -16,13 +15,13 @@ from drivecl.metrics.estimates import Estimate, estimate
 from drivecl.metrics.scores import failure_grade
 from drivecl.report.study import Cell, Column, Curves, Study, Table, conclusion
 from drivecl.research.studies import measures
-from drivecl.research.studies.measures import DEFAULT_METHOD, Drives
+from drivecl.research.studies.measures import DEFAULT_METHOD, PREVIOUS, Drives
 from drivecl.research.studies.seed_store import SeedStore
 from drivecl.research.studies.settings import CornerCaseConfig
 from drivecl.runtime.jobs import run_all
+from drivecl.world.scenarios import Scenario
 
 _SCENARIOS = ("normal", "construction")
-_PREVIOUS = "previous"
 _MEASURES = {"p_sm": measures.p_sm, "steering_rmse_deg": measures.steering_rmse_deg}
 _PASS_RATE = Column("pass_rate", "passed", ".1%")
 _SMOOTHNESS = [Column(f"{name}_p_sm", f"{name} p_sm", ".3f") for name in _SCENARIOS]
@@ -54,7 +53,7 @@ def corner_case(studies: Path, config: CornerCaseConfig, executor: Executor) -> 
 
 def _rows(config: CornerCaseConfig) -> list[_Row]:
     own_budget, *other_budgets = config.budgets
-    rows = [_Row(method, own_budget) for method in (_PREVIOUS, *config.methods)]
+    rows = [_Row(method, own_budget) for method in (PREVIOUS, *config.methods)]
     if DEFAULT_METHOD in config.methods:
         rows += [_Row(DEFAULT_METHOD, own_budget, augmentation) for augmentation in config.augmentations]
     rows += [
@@ -66,19 +65,16 @@ def _rows(config: CornerCaseConfig) -> list[_Row]:
 def _prepare(store: SeedStore, rows: Sequence[_Row]) -> None:
     store.train_generators()
     store.correction(CaptureConfig(store.seed))
-    store.starts(row[:2] for row in rows if row.method != _PREVIOUS)
+    store.starts(row[:2] for row in rows if row.method != PREVIOUS)
 
 
 def _run(store: SeedStore, row: _Row, config: CornerCaseConfig) -> _Run:
     model, stored = store.base(), (0, 0)
-    if row.method != _PREVIOUS:
-        (start,), sessions = store.starts([row[:2]]), [store.correction(CaptureConfig(store.seed))]
-        if row.augmentation == "rerender":
-            sessions.append(store.rerendered(sessions[0]))
-        settings = replace(config.retrain, jitter=False) if row.augmentation == "none" else config.retrain
-        model = store.retrained(start, sessions, settings, augment=row.augmentation == "cyclegan")
+    if row.method != PREVIOUS:
+        (start,) = store.starts([row[:2]])
+        model = store.augmented(start, store.correction(CaptureConfig(store.seed)), row.augmentation)
         stored = store.stored(start)
-    return _Run({name: store.drives(model, name, config.drives) for name in _SCENARIOS}, *stored)
+    return _Run({name: store.drives(model, Scenario(name), config.drives) for name in _SCENARIOS}, *stored)
 
 
 def _findings(runs: dict[_Row, list[_Run]], config: CornerCaseConfig) -> Study:
@@ -89,8 +85,7 @@ def _findings(runs: dict[_Row, list[_Run]], config: CornerCaseConfig) -> Study:
     differences = [
         _difference(row, runs[ours], runs[row])
         for row in runs
-        if row.method not in (_PREVIOUS, DEFAULT_METHOD)
-        and (ours := _Row(DEFAULT_METHOD, row.budget)) in runs
+        if row.method not in (PREVIOUS, DEFAULT_METHOD) and (ours := _Row(DEFAULT_METHOD, row.budget)) in runs
     ]
     method, images = Column("method", "method"), Column("memory_frames", "images kept", ",.0f")
     grades = [Column(f"{name}_d", "d") for name in _SCENARIOS]
@@ -157,7 +152,7 @@ def _labels(row: _Row) -> dict[str, Cell]:
     return {
         "method": row.method,
         "budget": row.budget if row.method in SELECTORS else None,
-        "augmentation": None if row.method == _PREVIOUS else row.augmentation,
+        "augmentation": None if row.method == PREVIOUS else row.augmentation,
     }
 
 

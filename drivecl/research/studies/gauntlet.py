@@ -9,19 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivecl.loop.settings import CaptureConfig
 from drivecl.metrics.estimates import estimate
 from drivecl.metrics.scores import Tally
 from drivecl.report.study import Cell, Column, Curves, Study, Table, conclusion
 from drivecl.research.studies import measures
 from drivecl.research.studies.measures import DEFAULT_METHOD, Drives
-from drivecl.research.studies.seed_store import SeedStore
+from drivecl.research.studies.seed_store import TAKEOVERS, SeedStore
 from drivecl.research.studies.settings import GauntletConfig
 from drivecl.runtime.jobs import run_all
 from drivecl.world.scenarios import Scenario
-
-_TAKEOVERS = 3
-_PASSES = 2  # takeovers in a lane without the hazard teach nothing about it
 
 
 class _Run(NamedTuple):
@@ -41,30 +37,18 @@ def gauntlet(studies: Path, config: GauntletConfig, executor: Executor) -> Study
     return _findings({method: [next(finished) for _ in stores] for method in config.methods}, config)
 
 
-def _correction(store: SeedStore, name: str) -> str:
-    scenario = Scenario(name)
-    capturing = CaptureConfig(
-        store.seed,
-        scenario=scenario,
-        side_views_every=2,
-        takeovers=_TAKEOVERS,
-        passes=_PASSES if scenario.case.closed_lane else 0,
-    )
-    return store.correction(capturing)
-
-
 def _prepare(store: SeedStore, config: GauntletConfig) -> None:
     store.train_generators()
     store.starts((method, config.budget) for method in config.methods)
     for scenario in config.scenarios:
-        _correction(store, scenario)
+        store.thorough_correction(scenario)
     _drive(store, store.base(), 0, config)
 
 
 def _run(store: SeedStore, method: str, config: GauntletConfig) -> _Run:
     (model,), steps = store.starts([(method, config.budget)]), [_drive(store, store.base(), 0, config)]
     for step, scenario in enumerate(config.scenarios, 1):
-        model = store.retrained(model, [_correction(store, scenario)])
+        model = store.retrained(model, [store.thorough_correction(scenario)])
         steps.append(_drive(store, model, step, config))
     return _Run(steps, *store.stored(model))
 
@@ -76,7 +60,7 @@ def _drive(store: SeedStore, model: str, step: int, config: GauntletConfig) -> D
         return config.learned_drives if step == 0 or learned_at <= step else config.ahead_drives
 
     return {
-        name: store.drives(model, name, count(learned_at), until_failure=True)
+        name: store.drives(model, Scenario(name), count(learned_at), until_failure=True)
         for learned_at, name in enumerate(["normal", *config.scenarios])
     }
 
@@ -123,7 +107,7 @@ def _findings(runs: dict[str, list[_Run]], config: GauntletConfig) -> Study:
     ]
     return Study(
         "gauntlet",
-        f"{len(config.scenarios)} corner case(s) in a row, each from {_TAKEOVERS} scripted takeovers by day, "
+        f"{len(config.scenarios)} corner case(s) in a row, each from {TAKEOVERS} scripted takeovers by day, "
         f"with a memory of {config.budget:.2%}. At the end each method drives the same {config.drives} "
         f"{config.roads} roads per scenario, for each of {config.seeds} seed(s).",
         rows,

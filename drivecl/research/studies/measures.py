@@ -11,6 +11,7 @@ from drivecl.metrics.scores import Tally
 Drives = Mapping[str, Sequence[Tally]]  # one model's, by scenario
 
 DEFAULT_METHOD = "submodular"
+PREVIOUS = "previous"  # the row of the base model, not retrained
 
 
 def pooled(drives: Drives) -> list[Tally]:

@@ -1,6 +1,7 @@
 """One seed's sessions, models and drives. Each is named for all that went into it, and made only once."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -26,27 +27,38 @@ from drivecl.store.workspace import Store
 from drivecl.world.course import LANES, plan_drives
 from drivecl.world.scenarios import Scenario
 
+TAKEOVERS = 3
+_PASSES = 2  # takeovers in a lane without the hazard teach nothing about it
+
 
 class SeedStore:
     def __init__(self, studies: Path, config: DrivingStudyConfig, seed: int) -> None:
         self.workspace, self.seed, self._config = Store(studies / f"seed-{seed}"), seed, config
 
+    def recorded(self, recording: RecordConfig) -> str:
+        def make(name: str) -> None:
+            record(self.workspace, name, recording, keep_partial=False)
+
+        return made_once(self.workspace, recording.scenario.name, make, recording)
+
     def normal(self) -> str:
-        recording = RecordConfig(self.seed, weather=self._config.weather, drives=self._config.record_drives)
-        return made_once(
-            self.workspace,
-            "normal",
-            lambda name: record(self.workspace, name, recording, keep_partial=False),
-            recording,
+        return self.recorded(
+            RecordConfig(self.seed, weather=self._config.weather, drives=self._config.record_drives)
         )
 
+    def first_sessions(self) -> list[str]:
+        return [self.normal()]
+
     def base(self) -> str:
-        normal, training = self.normal(), TrainConfig(self.seed, self._config.train, MemorySettings("all"))
+        sessions, training = (
+            self.first_sessions(),
+            TrainConfig(self.seed, self._config.train, MemorySettings("all")),
+        )
         return made_once(
             self.workspace,
             "base",
-            lambda name: train(self.workspace, name, [normal], training),
-            normal,
+            lambda name: train(self.workspace, name, sessions, training),
+            sessions,
             training,
         )
 
@@ -59,6 +71,16 @@ class SeedStore:
 
         return made_once(self.workspace, capturing.scenario.name, make, base, capturing)
 
+    def thorough_correction(self, name: str) -> str:
+        """Enough takeovers to show a corner case from both sides and lanes."""
+        scenario = Scenario(name)
+        passes = _PASSES if scenario.case.closed_lane else 0
+        return self.correction(
+            CaptureConfig(
+                self.seed, scenario=scenario, side_views_every=2, takeovers=TAKEOVERS, passes=passes
+            )
+        )
+
     def train_generators(self) -> None:
         base, normal = self.workspace.model(self.base()), self.workspace.session(self.normal())
         translator = translator_for(self.workspace, base, self._config.cyclegan)
@@ -66,7 +88,7 @@ class SeedStore:
             if weather != "day":
                 translator.between(normal, "day", weather)
 
-    def rerendered(self, correction: str) -> str:
+    def _rerendered(self, correction: str) -> str:
         others = [weather for weather in self._config.weather if weather != "day"]
         return made_once(
             self.workspace,
@@ -81,10 +103,8 @@ class SeedStore:
 
         def start(method: str, budget: float) -> str:
             def make(name: str) -> None:
-                features = Features(
-                    network := load_network(base),
-                    FrameSet([self.workspace.session(self.normal())], network.framing),
-                )
+                sessions = list(map(self.workspace.session, self.first_sessions()))
+                features = Features(network := load_network(base), FrameSet(sessions, network.framing))
                 lineage, training = base.info.lineage, TrainConfig(self.seed, self._config.train)
                 with self.workspace.new_model(name) as (folder, _):
                     images = Budget(budget_for(lineage[0], budget))
@@ -112,14 +132,28 @@ class SeedStore:
 
         return made_once(self.workspace, f"{parent.partition('-')[0]}-{step}", make, parent, sessions, config)
 
+    def augmented(self, parent: str, correction: str, augmentation: str) -> str:
+        """Retrained on a daytime correction, with one of `AUGMENTATIONS` for the other weathers."""
+        sessions = [correction, self._rerendered(correction)] if augmentation == "rerender" else [correction]
+        settings = replace(self._config.retrain, jitter=False) if augmentation == "none" else None
+        return self.retrained(parent, sessions, settings, augment=augmentation == "cyclegan")
+
     def drives(
-        self, model_name: str, scenario: str, count: int, *, until_failure: bool = False
+        self,
+        model_name: str,
+        scenario: Scenario,
+        count: int,
+        *,
+        weathers: Sequence[str] = (),
+        lanes: Sequence[str] = LANES,
+        until_failure: bool = False,
     ) -> list[Tally]:
         """Every model of a seed meets the same roads. Only those not yet on file are driven."""
         config, model = self._config, self.workspace.model(model_name)
-        plans = plan_drives(Scenario(scenario), count, config.weather, LANES, config.roads, self.seed)
+        plans = plan_drives(scenario, count, weathers or config.weather, lanes, config.roads, self.seed)
         drive = partial(drive_job, model, sim=SimSettings(), until_failure=until_failure)
-        return drives_on_file(self.workspace, plans, drive, model_name, scenario, config.roads, until_failure)
+        what = scenario, list(weathers), list(lanes), config.roads, until_failure
+        return drives_on_file(self.workspace, plans, drive, model_name, *what)
 
     def stored(self, model_name: str) -> tuple[int, int]:
         """The images and bytes that a model needs kept, to be retrained as it was."""

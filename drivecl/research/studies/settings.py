@@ -102,6 +102,23 @@ class GauntletConfig(DrivingStudyConfig):
 
 
 @dataclass
+class LongTailConfig(DrivingStudyConfig):
+    methods: Any = field(default_factory=lambda: ["submodular", "paper", "random", "finetune"])
+    scenarios: Any = field(
+        default_factory=lambda: ["stalled_car", "yellow_lines", "worn_markings", "sharp_bend"]
+    )
+    rare_drives: int = 7  # of each of those, among the normal drives
+    budget: float = DEFAULT_MEMORY_SHARE  # of the first training's frames
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("rare_drives", self.rare_drives, 1, MAX_DRIVES)
+        require_range("budget", self.budget, 1e-6, 1)
+        cases = [name for name, case in CORNER_CASES.items() if case.build and name != "construction"]
+        self.scenarios = require_options("scenarios", self.scenarios, cases, everything="all")
+
+
+@dataclass
 class TwinConfig(StudyConfig):
     seeds: int = 3
     cameras: Any = "all"

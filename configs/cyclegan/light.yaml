@@ -1,0 +1,3 @@
+# A smooth gain and offset for each colour, with shadows, a glow and rain laid over it. It cannot move or
+# erase anything.
+generator: light

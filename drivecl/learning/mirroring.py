@@ -1,0 +1,63 @@
+"""Which mirrored frames a network may learn from.
+
+A mirror doubles a correction: one merge to the right teaches the merge to the left. But "keep left of the
+island" is false in a mirror, where it contradicts the real frames that look the same.
+"""
+
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from drivecl.arrays import Floats, Indices, Mask
+from drivecl.learning.features import Features
+from drivecl.policies.policy import STEERING
+from drivecl.runtime.progress import notice
+from drivecl.store.records import Kind
+
+_TOLERANCE = 0.3  # in steering scales; within it, a network agrees with a label
+_WATCHED_FRAMES = 300  # of each new session
+# A trial fails if this share of the frames that were steered well have got worse by this many scales.
+_HARMED_SHARE, _MOST_HARM = 0.03, 0.5
+# Of the frames, that are mirrored. In a trial it is half, so that real frames cannot outvote a contradiction.
+USUAL_SHARE, TRIAL_SHARE = 0.3, 0.5
+
+
+class Mirror:
+    """A mirrored frame counts only where the network, taught by real frames, already agrees with it.
+
+    Those of the frames `on_trial` count everywhere, if `end_trial` finds that this spoilt no real frames.
+    `state` is all that a checkpoint has to keep.
+    """
+
+    def __init__(self, features: Features, on_trial: Mask) -> None:
+        network, frames = self._features = features
+        self._on_trial, self._watched = on_trial, list[tuple[str, Indices, Floats]]()
+        for session in (one for one in frames.sessions if one.info.kind != Kind.COPIES):
+            if len(numbers := np.flatnonzero(on_trial & frames.of([session]))):
+                numbers = numbers[:: max(1, len(numbers) // _WATCHED_FRAMES)]
+                self._watched.append((session.name, numbers, self._errors(numbers)))
+        self.state = torch.tensor(bool(self._watched))  # whether those frames are trusted
+        self._weights_before = deepcopy(network.state_dict()) if self.state else {}
+
+    def doubted(self, numbers: Indices, mirrored: Tensor, errors: Tensor) -> Tensor:
+        trusted = torch.from_numpy(self._on_trial[numbers] & bool(self.state)).to(mirrored)
+        return mirrored & ~trusted & (errors > _TOLERANCE)
+
+    def end_trial(self) -> None:
+        """A trial that fails is undone, since the network would go on agreeing with what it taught."""
+        for name, numbers, before in self._watched:
+            harms = (self._errors(numbers) - before)[before <= _TOLERANCE]
+            if len(harms) and np.quantile(harms, 1 - _HARMED_SHARE) > _MOST_HARM:
+                notice(f"  {name} may not hold in a mirror, so it is learned for its own side alone")
+                self.state.fill_(False)
+                self._features.network.load_state_dict(self._weights_before)
+                return
+
+    @torch.inference_mode()
+    def _errors(self, numbers: Indices) -> Floats:
+        network, frames = self._features
+        steering = torch.cat([network.decide(own)[STEERING] for _, own in self._features.batches(numbers)])
+        errors: Floats = np.abs(steering.cpu().numpy() - frames.labels[numbers])
+        return errors / float(network.steering_scale)

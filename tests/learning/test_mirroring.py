@@ -1,0 +1,47 @@
+"""A traffic rule: between two rows of cones, keep right. Its scene looks the same in a mirror."""
+
+import numpy as np
+import pytest
+
+from drivecl.loop.capture import capture
+from drivecl.loop.evaluate import evaluate
+from drivecl.loop.record import record
+from drivecl.loop.retrain import retrain
+from drivecl.loop.settings import (
+    CaptureConfig,
+    EvaluateConfig,
+    RecordConfig,
+    RetrainConfig,
+    TrainConfig,
+    TrainSettings,
+)
+from drivecl.loop.train import train
+from drivecl.world.corner_cases import CORNER_CASES, CornerCase, Setting
+from drivecl.world.scenarios import Scenario
+from drivecl.world.shapes import TRAFFIC_CONE
+from drivecl.world.zone import Merge, Zone
+
+
+def keep_right(suburb, rng, start_m):
+    for station_m in np.arange(start_m + 20, start_m + 70, 3.5):
+        for offset_m in (-4.1, 4.1):
+            suburb.place(TRAFFIC_CONE, station_m, offset_m)
+    return Zone(start_m, start_m + 20, start_m + 75, (Merge(start_m, start_m + 20, start_m + 65, "right"),))
+
+
+@pytest.mark.slow
+def test_a_one_sided_correction_is_learned_which_trusting_the_mirror_would_undo(workspace, monkeypatch):
+    def failed(name):
+        retrain(workspace, "base", name, ["rule"], RetrainConfig(augment=False))
+        driving = EvaluateConfig(scenario=rule, weather="day", drives=20, roads="dev")
+        return sum(outcome.failed for outcome in evaluate(workspace, name, driving).outcomes)
+
+    case = CornerCase(keep_right, {"lead_m": Setting((22, 32), (20, 60))}, closed_lane="left")
+    monkeypatch.setitem(CORNER_CASES, "keep_right", case)
+    rule = Scenario("keep_right")
+    record(workspace, "normal", RecordConfig(weather="day", drives=12))
+    train(workspace, "base", ["normal"], TrainConfig(train=TrainSettings(updates=600)))
+    capture(workspace, "base", "rule", CaptureConfig(scenario=rule))
+    assert failed("careful") <= 1
+    monkeypatch.setattr("drivecl.learning.mirroring._MOST_HARM", np.inf)
+    assert failed("trusting") >= 4
