@@ -1,11 +1,11 @@
 """Names for the kinds of array that pass between packages."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Indices: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
-Pixels: TypeAlias = NDArray[np.uint8]  # RGB, (..., height, width, 3)
+type Floats = NDArray[np.floating[Any]]
+type Indices = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
+type Pixels = NDArray[np.uint8]  # RGB, (..., height, width, 3)

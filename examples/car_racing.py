@@ -1,6 +1,7 @@
 """Gymnasium's CarRacing, with what a steering model needs: a steady speed, a judge and an expert.
 
-It needs `pip install box2d`. Drive it with `sim=gymnasium sim.env=examples/car_racing.py:Racing-v0`.
+It needs `pip install box2d-py`, which builds with swig.
+Drive it with `sim=gymnasium sim.env=examples/car_racing.py:Racing-v0`.
 """
 
 import math

@@ -13,8 +13,8 @@ PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 
 def install(requirement: str) -> None:
     """Install `.` or `.[extra]` in editable mode, unless that was done since pyproject.toml last changed."""
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit(f"drivecl needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+    if sys.version_info < (3, 14):
+        sys.exit(f"drivecl needs Python 3.14 or newer, and this is {sys.version.split()[0]}.")
     digest = hashlib.sha256(f"{ROOT}{requirement}".encode() + (ROOT / "pyproject.toml").read_bytes())
     stamp = VENV / f"installed-{digest.hexdigest()[:16]}"
     if stamp.exists():

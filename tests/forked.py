@@ -87,7 +87,7 @@ def on_own_disk(run, root, free_bytes):
         kept = root.rename(root.with_name("kept"))
         root.mkdir()
         subprocess.run(["mount", "-t", "tmpfs", "none", root], check=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         sys.exit(_NO_MOUNTS)
     shutil.copytree(kept, root, dirs_exist_ok=True)
     option = "ro" if free_bytes is None else f"size={shutil.disk_usage(root).used + free_bytes}"

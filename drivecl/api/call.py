@@ -10,11 +10,11 @@ from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from itertools import islice, product
 from pathlib import Path
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple
 
 from rich.text import Text
 
-from drivecl.api.config import CLUSTER_KEY, Config, compose, last_of_each, may_sweep, with_scenario_file
+from drivecl.api.config import CLUSTER_KEY, compose, last_of_each, may_sweep, with_scenario_file
 from drivecl.api.overrides import UserConfig, as_overrides
 from drivecl.api.results import WORSE, Result
 from drivecl.errors import InputError, require_extra
@@ -29,7 +29,7 @@ _OF_COURSES = r"(scenario|weather|lane|camera)[.=]"
 _ADDRESS = rf"(\w+://)?\[?({HOST})]?(:\d{{1,5}})?/?"
 
 
-class Run(NamedTuple, Generic[Config]):
+class Run[Config](NamedTuple):
     swept: dict[str, str]  # empty where nothing is swept
     overrides: list[str]
     config: Config
@@ -62,11 +62,11 @@ class Call:
         # A cluster's worker has another current folder.
         self.store = Store(expanded(root).resolve() if self.address else root)
 
-    def config(self, schema: type[Config], before: Sequence[str] = ()) -> Config:
+    def config[Config](self, schema: type[Config], before: Sequence[str] = ()) -> Config:
         """Compose the settings of a command that never sweeps. The user's overrides replace `before`."""
         return self._composed(schema, [*before, *self.overrides, *self.names])
 
-    def runs(
+    def runs[Config](
         self, schema: type[Config], before: Sequence[str] = (), takes_names: bool = False
     ) -> list[Run[Config]]:
         """Every combination of a sweep such as `memory.budget=100,300`, all checked before any runs."""
@@ -122,7 +122,7 @@ class Call:
     def _expanded(self, overrides: Sequence[str]) -> list[str]:
         return self._user.with_own_options(overrides) if self._user else list(overrides)
 
-    def _composed(self, schema: type[Config], overrides: Sequence[str]) -> Config:
+    def _composed[Config](self, schema: type[Config], overrides: Sequence[str]) -> Config:
         config = compose(schema, self._expanded(overrides))
         # A config file may also serve the built-in simulator, so only the settings given here are refused.
         idle = [word for word in self.given if re.match(_OF_COURSES, word)]
@@ -133,7 +133,7 @@ class Call:
         return config
 
 
-def combined(runs: Sequence[Run[Config]], results: Iterable[Result]) -> Result:
+def combined[Config](runs: Sequence[Run[Config]], results: Iterable[Result]) -> Result:
     pairs = list(zip(runs, results, strict=True))
     if not runs[0].swept:
         return pairs[0][1]
@@ -162,7 +162,7 @@ def _swept_values(word: str, schema: type) -> list[str]:
         if not override.is_sweep_override():
             return []
         values = list(dict.fromkeys(islice(override.sweep_string_iterator(), MAX_RUNS + 1)))
-    except (HydraException, RecursionError, ValueError):
+    except HydraException, RecursionError, ValueError:
         values = []
     if not values:
         raise InputError(f"{word[:60]!r} is no sweep. Write one as key=1,2,3 or key=range(1,4).")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _STYLES = {"fine": "green", "note": "yellow", "problem": "bold red"}
 
 
-def check_result(checkup: "Checkup") -> Result:
+def check_result(checkup: Checkup) -> Result:
     findings, shown = checkup.findings, Table.grid(padding=(0, 2))
     several = len({one.scenario for one in findings if one.scenario}) > 1
     for one in findings:
@@ -49,7 +49,7 @@ def check_result(checkup: "Checkup") -> Result:
     )
 
 
-def _commands(checkup: "Checkup") -> dict[str, bool]:
+def _commands(checkup: Checkup) -> dict[str, bool]:
     return {
         "record": checkup.has_expert,
         "capture": checkup.has_expert,

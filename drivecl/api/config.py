@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from importlib.resources import files
-from typing import Any, TypeVar
+from typing import Any
 
 from drivecl.errors import InputError, require_choice, require_range
 from drivecl.runtime import plugins
@@ -14,8 +14,6 @@ from drivecl.runtime.paths import expanded
 from drivecl.store.importing.settings import FREE_TEXT, ImportConfig
 from drivecl.store.scenario_file import SUFFIXES, read_scenario_file
 from drivecl.world.scenarios import Scenario
-
-Config = TypeVar("Config")
 
 CLUSTER_KEY = "cluster.address"
 CONFIGS = "drivecl.configs"
@@ -71,7 +69,7 @@ def own_hydra() -> Iterator[None]:
         GlobalHydra.instance().hydra = callers
 
 
-def compose(schema: type[Config], overrides: Sequence[str]) -> Config:
+def compose[Config](schema: type[Config], overrides: Sequence[str]) -> Config:
     import hydra
     from hydra.errors import HydraException, OverrideParseException
     from omegaconf import OmegaConf

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _DONKEY_DRIVE = "python manage.py drive --type tflite_linear --model"
 
 
-def export_result(export: "Export") -> Result:
+def export_result(export: Export) -> Result:
     model, rig, suffix = export.model, export.model.info.rig, export.path.suffix.lower()
     json = {
         "model": model.name,
@@ -52,7 +52,7 @@ def export_result(export: "Export") -> Result:
     return result.with_file("donkeycar_part", part if for_donkeycar and suffix == ".onnx" else None)
 
 
-def _what_it_is(export: "Export") -> str:
+def _what_it_is(export: Export) -> str:
     name, info = export.model.name, export.model.info
     if info.imported and not export.is_whole:
         return f"{name} takes and gives what {info.imported.source} did."

@@ -32,7 +32,7 @@ def register_selector(
     _register(plugins.selectors, name, select, MEMORY_METHODS)
 
 
-def register_network(name: str, make: Callable[[], "nn.Module"]) -> None:
+def register_network(name: str, make: Callable[[], nn.Module]) -> None:
     """Offer `network=NAME`.
 
     `make()` gives a new torch module, from (n, 3, 66, 200) RGB on a scale of -1..1 to n rows of features.
@@ -41,7 +41,7 @@ def register_network(name: str, make: Callable[[], "nn.Module"]) -> None:
     _register(plugins.networks, name, make, [BUILT_IN_NETWORK])
 
 
-def register_environment(name: str, kind: "type[Environment]") -> None:
+def register_environment(name: str, kind: type[Environment]) -> None:
     """Offer `sim=NAME`. `kind` is a subclass of `drivecl.sim.environment.Environment`."""
     _register(plugins.environments, name, kind, SIMULATORS)
 

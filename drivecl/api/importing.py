@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 
-def import_model(call: Call, source: "Path | nn.Module", name: str, like: Sequence[str]) -> Result:
+def import_model(call: Call, source: Path | nn.Module, name: str, like: Sequence[str]) -> Result:
     if not like:
         raise InputError(
             "A model needs --like SESSION: a recording by its camera and in its steering unit, best one that "

@@ -98,7 +98,7 @@ def session_result(session: Session, *, detailed: bool = False) -> Result:
     return Result(json, shown)
 
 
-def with_calibration(result: Result, found: "Calibrated") -> Result:
+def with_calibration(result: Result, found: Calibrated) -> Result:
     if not (calibration := found.calibration):
         line = Text(f"  No calibration, so no model can drive on it. {found.problem}", "yellow")
         return Result(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _MAX_GROUPS_SHOWN = 10
 
 
-def hunt_result(hunt: "Hunt") -> Result:
+def hunt_result(hunt: Hunt) -> Result:
     groups = [
         {
             "scenario": group.file.scenario.name,
@@ -46,7 +46,7 @@ def hunt_result(hunt: "Hunt") -> Result:
     return Result({"model": hunt.model, "drives": drives, "failed_drives": failed, "groups": groups}, shown)
 
 
-def study_result(study: "Study", files: Mapping[str, Path]) -> Result:
+def study_result(study: Study, files: Mapping[str, Path]) -> Result:
     rows = [_plain(row) for row in study.rows]
     json = {
         "study": study.name,
@@ -75,11 +75,11 @@ def study_result(study: "Study", files: Mapping[str, Path]) -> Result:
     return result
 
 
-def _plain(row: Mapping[str, "Cell"]) -> dict[str, Any]:
+def _plain(row: Mapping[str, Cell]) -> dict[str, Any]:
     return {key: cell._asdict() if isinstance(cell, tuple) else cell for key, cell in row.items()}
 
 
-def _means(one: "Table") -> RenderableType:
+def _means(one: Table) -> RenderableType:
     return table(
         [column.title for column in one.columns], ([mean for mean, _ in one.cells(row)] for row in one.rows)
     )

@@ -31,7 +31,7 @@ class Result:
         plain: dict[str, Any] = json.loads(json.dumps(self.json))
         return plain
 
-    def with_file(self, key: str, path: Path | None) -> "Result":
+    def with_file(self, key: str, path: Path | None) -> Result:
         if path is None:
             return self
         line = Text(f"{key.replace('_', ' ').capitalize()}: {path}")

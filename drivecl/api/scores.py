@@ -75,7 +75,7 @@ def comparison_result(comparison: Comparison) -> Result:
     return with_verdict(json, shown, comparison.verdict, comparison_headline(comparison))
 
 
-def demo_result(demo: "DemoResult") -> Result:
+def demo_result(demo: DemoResult) -> Result:
     compared = comparison_result(demo.comparison)
     errors = {
         fidelity.weather: dict(

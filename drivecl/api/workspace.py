@@ -13,7 +13,6 @@ from rich.text import Text
 
 from drivecl.api import checking, deploying, importing, items, research, scores, scoring
 from drivecl.api.call import Call, Run, combined
-from drivecl.api.config import Config
 from drivecl.api.failures import explained
 from drivecl.api.results import Result
 from drivecl.deploy.settings import ExportConfig, PilotConfig
@@ -90,7 +89,7 @@ class Workspace:
 
     @explained()
     def import_(
-        self, path: "_Path | nn.Module", name: str, *overrides: str, like: _Names = (), **settings: Any
+        self, path: _Path | nn.Module, name: str, *overrides: str, like: _Names = (), **settings: Any
     ) -> Result:
         """Make a session of tubs, or of tables beside images or video: a folder, a file or an archive.
 
@@ -278,7 +277,7 @@ def _implied(command: str, call: Call) -> list[str]:
     return []
 
 
-def _train_each(
+def _train_each[Config](
     call: Call,
     name: str,
     runs: Sequence[Run[Config]],

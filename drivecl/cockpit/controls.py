@@ -29,7 +29,7 @@ class Input(NamedTuple):
     mouse: float | None = None  # -1..1 while it is dragged
     commands: tuple[Command, ...] = ()
 
-    def joined(self, held: Held, held_before: Held) -> "Input":
+    def joined(self, held: Held, held_before: Held) -> Input:
         """Add what is held in the simulator's own window, so that either window may have the focus."""
         pressed = held.buttons & ~held_before.buttons
         return Input(

@@ -28,7 +28,7 @@ class Node:
     """An operator and its result. The shape is for one frame, and the first axis grows with the batch."""
 
     operator: str
-    inputs: "list[Node | NDArray[np.float32]]"
+    inputs: list[Node | NDArray[np.float32]]
     shape: tuple[int, ...]
     attributes: dict[str, Any] = field(default_factory=dict)
 

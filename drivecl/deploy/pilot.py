@@ -136,7 +136,7 @@ class _Server:
                     f"but the model learned from {rig.width_px}x{rig.height_px}."
                 )
             return decode(encoded).copy()
-        except (OSError, SyntaxError, Image.DecompressionBombError):
+        except OSError, SyntaxError, Image.DecompressionBombError:
             return None
 
 

@@ -52,7 +52,7 @@ def heard(message: str | bytes) -> Telemetry | Signal:
             return Telemetry(
                 base64.b64decode(arguments[0]["image"]), float(f"{whole}.{fraction}"), mark or "."
             )
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except ValueError, TypeError, KeyError, RecursionError:
         pass
     return Signal.GARBLED
 

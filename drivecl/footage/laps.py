@@ -112,7 +112,7 @@ def _offset(camera: CameraFit, own: Floats, other: Floats) -> tuple[float, float
     best: Floats = np.zeros(3)
     alike = 0.0
     for reaches, counts in _SEARCHES:
-        tried = np.meshgrid(*map(np.linspace, best - reaches, best + reaches, counts))
+        tried = np.meshgrid(*map(np.linspace, best - reaches, best + reaches, counts, strict=True))
         ahead, right, turn_rad = moves = np.array(tried, np.float32).reshape(3, -1, 1)
         sources = pixels_of(camera, shifted(turned(rays, -turn_rad), -ahead, -right))
         seen = (sources[0] > 0) & (sources[0] < camera.width_px) & (sources[1] < foot_row)

@@ -27,7 +27,7 @@ class Motion(NamedTuple):
         level = turned(turned(rays, 0.0, -self.nod_rad, -self.lean_rad), -self.turn_rad)
         return shifted(level, -self.ahead, -self._right(lever))
 
-    def pair(self, burst: int, number: int) -> "Motion":
+    def pair(self, burst: int, number: int) -> Motion:
         return Motion(*(part[burst, number] for part in self))
 
     def _right(self, lever: float) -> Floats:

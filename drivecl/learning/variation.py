@@ -68,8 +68,10 @@ def seen_with(frame: Pixels, camera: Camera, change: Change) -> Pixels:
     slide_rad = change.right_m / depth_m + change.turn_rad - _bend_rad(change.bend_per_m, depth_m)
     across = columns + slide_rad * camera.focal_px * width_px / camera.width_px
     down = rows + change.bump_px * height_px / _HEIGHT_PX * np.exp(-below * _HEIGHT_PX / _BUMP_FADE_PX)
-    places = (one.astype(np.float32) for one in np.broadcast_arrays(across, down))
-    return np.asarray(cv2.remap(frame, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.uint8)
+    across, down = (one.astype(np.float32) for one in np.broadcast_arrays(across, down))
+    return np.asarray(
+        cv2.remap(frame, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.uint8
+    )
 
 
 def steered_with(label: float, speed_mps: float, change: Change) -> float:
@@ -98,7 +100,7 @@ def vary_view(
     for row, change in enumerate(map(Change._make, changes.tolist())):
         pixels[row] = seen_with(pixels[row], camera, change)
         labels[row] = steered_with(labels[row], speeds_mps[row], change)
-    for row in np.flatnonzero(mirrored := rng.random(count) < mirrored_share):
+    for row in np.flatnonzero(mirrored := rng.random(count) < mirrored_share).tolist():
         pixels[row], labels[row] = cv2.flip(pixels[row], 1), -labels[row]
     swap_skylines(pixels, _SKYLINE_PX * pixels.shape[1] // _HEIGHT_PX, rng)
     return pixels, labels, mirrored

@@ -99,7 +99,7 @@ def _write_batch(
     originals = np.stack([session.decoded(image) for image in encoded])
     relit = gan.relit(originals)
     # The effects add edges of their own, which would read as damage, and can erase none.
-    kept = map(keeps_structure, originals, relit)
+    kept = map(keeps_structure, originals, relit, strict=True)
     for position, frame, is_kept, generated in zip(
         positions.tolist(), frames, kept, gan.with_effects(relit, rng), strict=True
     ):

@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     labels: Floats
     throttles: Floats
 
-    def spread(self, count: int) -> "Sample":
+    def spread(self, count: int) -> Sample:
         rows = _spread(len(self.labels), count)
         return Sample(self.frames[rows], self.labels[rows], self.throttles[rows])
 

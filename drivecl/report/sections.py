@@ -73,7 +73,7 @@ def saliency_rows(
         if (masks := network.saliency(fitted)) is None:
             return []
         inputs = fitted.round().byte().cpu().numpy()
-        columns.append(list(map(highlighted, inputs, masks)))
+        columns.append(list(map(highlighted, inputs, masks, strict=True)))
     rows = zip(frames[0], inputs, *columns, strict=True)
     return [(title, list(map(frame_url, pictures))) for title, *pictures in rows]
 

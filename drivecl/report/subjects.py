@@ -81,9 +81,9 @@ class SessionScores:
     """Each list has an entry for each model. Only a session with `footage` was driven."""
 
     open_loop: list[OpenLoopScore]
-    footage: "Footage | None" = None
+    footage: Footage | None = None
     outcomes: list[list[Outcome]] = field(default_factory=list)
-    corners: "list[list[WeakCorner]]" = field(default_factory=list)
+    corners: list[list[WeakCorner]] = field(default_factory=list)
     problem: str | None = None  # why it was not driven
 
 

@@ -14,7 +14,6 @@ from drivecl.errors import DriveclError, InputError
 from drivecl.runtime import plugins
 from drivecl.runtime.executors import prepare_worker
 from drivecl.runtime.fingerprint import code_fingerprint
-from drivecl.runtime.jobs import Arguments, Product
 from drivecl.runtime.progress import notice
 
 _CONNECT_TIMEOUT_S = 10
@@ -27,7 +26,7 @@ class _Cluster(Executor):
         self._dask: Executor = client.get_executor(pure=False)
         self._marker = marker
 
-    def submit(
+    def submit[**Arguments, Product](
         self, job: Callable[Arguments, Product], /, *arguments: Arguments.args, **keywords: Arguments.kwargs
     ) -> Future[Product]:
         return self._dask.submit(
@@ -68,7 +67,7 @@ def cluster(address: str, staging: Path) -> Iterator[Executor]:
             raise DriveclError(f"The scheduler at {address} was lost. What was finished is kept.") from error
 
 
-def _on_worker(
+def _on_worker[Product](
     marker: Path, fingerprint: str, plugin_names: list[str], job: Callable[[], Product]
 ) -> Product:
     if not marker.exists():

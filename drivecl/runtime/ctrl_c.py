@@ -42,7 +42,7 @@ class CtrlC:
             self._due = False
             raise KeyboardInterrupt
 
-    def _retry_if_swallowed(self, unraisable: "sys.UnraisableHookArgs") -> None:
+    def _retry_if_swallowed(self, unraisable: sys.UnraisableHookArgs) -> None:
         """A finaliser or a callback of numba's compiler can swallow the KeyboardInterrupt. Raise it again."""
         if isinstance(unraisable.exc_value, KeyboardInterrupt):
             self._due = True

@@ -25,7 +25,6 @@ from drivecl.errors import DriveclError
 from drivecl.runtime import plugins
 from drivecl.runtime.allocator import keep_freed_memory
 from drivecl.runtime.ctrl_c import hidden_from_children
-from drivecl.runtime.jobs import Arguments, Product
 from drivecl.runtime.progress import console
 
 _CONTEXT = multiprocessing.get_context("spawn")
@@ -53,7 +52,7 @@ def stop_if_abandoned() -> None:
 
 
 class _Processes(ProcessPoolExecutor):
-    def submit(
+    def submit[**Arguments, Product](
         self, job: Callable[Arguments, Product], /, *arguments: Arguments.args, **keywords: Arguments.kwargs
     ) -> Future[Product]:
         with hidden_from_children():  # a job may start a worker

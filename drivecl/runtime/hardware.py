@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TypeVar
 
 import torch
 
 from drivecl.runtime import plugins
 from drivecl.runtime.fingerprint import code_fingerprint, digest
-
-Batch = TypeVar("Batch")
 
 
 def device() -> torch.device:
@@ -64,7 +61,7 @@ def threads_for(frames: int) -> AbstractContextManager[None]:
 
 
 @contextmanager
-def ahead(batches: Iterator[Batch]) -> Iterator[Iterator[Batch]]:
+def ahead[Batch](batches: Iterator[Batch]) -> Iterator[Iterator[Batch]]:
     """The same batches. Where torch has several cores, one of them prepares each batch a turn early."""
     if (cores := torch.get_num_threads()) == 1:
         yield batches

@@ -2,19 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, Future, as_completed
-from typing import ParamSpec, TypeVar
 
 from drivecl.runtime.progress import notice, track
-
-Arguments = ParamSpec("Arguments")
-Key = TypeVar("Key")
-Product = TypeVar("Product")
 
 
 class _InlineExecutor(Executor):
     """Runs each job there and then. It is the executor for work that is itself a job."""
 
-    def submit(
+    def submit[**Arguments, Product](
         self, job: Callable[Arguments, Product], /, *arguments: Arguments.args, **keywords: Arguments.kwargs
     ) -> Future[Product]:
         future: Future[Product] = Future()
@@ -25,7 +20,7 @@ class _InlineExecutor(Executor):
 INLINE = _InlineExecutor()
 
 
-def as_they_end(
+def as_they_end[Key, Product](
     executor: Executor, jobs: Mapping[Key, Callable[[], Product]]
 ) -> Iterator[tuple[Key, Product]]:
     keys = {executor.submit(job): key for key, job in jobs.items()}
@@ -33,7 +28,9 @@ def as_they_end(
         yield keys[future], future.result()
 
 
-def run_all(executor: Executor, jobs: Mapping[str, Callable[[], Product]], description: str) -> list[Product]:
+def run_all[Product](
+    executor: Executor, jobs: Mapping[str, Callable[[], Product]], description: str
+) -> list[Product]:
     """The results, in the jobs' order. A job's key is shown when it ends."""
     products = {}
     for title, product in track(as_they_end(executor, jobs), description, len(jobs)):

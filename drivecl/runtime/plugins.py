@@ -24,7 +24,7 @@ def add(plugins: Plugins, name: str, code: Callable[..., Any]) -> None:
     plugins[name] = code
     try:
         sources[name] = Path(inspect.getfile(code)).read_text("utf-8")
-    except (OSError, TypeError):  # it was typed at a prompt
+    except OSError, TypeError:  # it was typed at a prompt
         sources[name] = uuid.uuid4().hex
 
 

@@ -5,12 +5,9 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
-Item = TypeVar("Item")
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 _silencing = threading.Lock()
@@ -37,7 +34,7 @@ def progress_bar(description: str, total: float | None) -> Iterator[Callable[[fl
         progress.update(task, total=total or 1, completed=total or 1)
 
 
-def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
     with progress_bar(description, total) as advance:
         for item in items:
             yield item

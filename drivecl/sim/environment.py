@@ -150,7 +150,7 @@ class Environment(ABC):
         """All that is known to decide a scenario's drives. A rerun uses no drive that had another."""
         return self.settings
 
-    def reference(self) -> "Environment | None":
+    def reference(self) -> Environment | None:
         """For `check`: another environment whose frames and poses this one must match."""
         return None
 

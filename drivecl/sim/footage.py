@@ -72,7 +72,7 @@ class Footage(Environment):
             if self.speeds[frames].mean() >= least
         ][: request.episodes if request else None]
 
-    def start(self, car: int, episode: Episode) -> "FootageDrive":
+    def start(self, car: int, episode: Episode) -> FootageDrive:
         return FootageDrive(self, car, episode)
 
     def look(self, views: Sequence[View]) -> Pixels:

@@ -7,7 +7,7 @@ compile to vector instructions; their indices are unsigned, which spares numba's
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numba import njit
@@ -21,10 +21,7 @@ _LANES = 16  # columns are taken in whole vectors
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 
-Function = TypeVar("Function", bound=Callable[..., None])
-
-
-def borrowing(function: Function) -> Function:
+def borrowing[Function: Callable[..., None]](function: Function) -> Function:
     """Compile a function that makes no array, and so need not count references to those that it is given.
 
     The counting is atomic, and would take about a tenth of a frame's time.

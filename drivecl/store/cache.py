@@ -30,7 +30,7 @@ class Cache:
             if content[-_CHECKSUM_BYTES:] != _checksum(key, archive):
                 return None
             arrays = dict(np.load(io.BytesIO(archive)))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         with suppress(OSError):
             path.touch()

@@ -164,7 +164,7 @@ class Model:
     def weights(self) -> Path:
         return self._checked(WEIGHTS_FILE)
 
-    def steers_as(self, other: "Model") -> bool:
+    def steers_as(self, other: Model) -> bool:
         alike = self.info.architecture == other.info.architecture
         return alike and self.weights().read_bytes() == other.weights().read_bytes()
 

@@ -7,15 +7,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
 from drivecl.errors import InputError
 from drivecl.runtime.progress import notice
 from drivecl.store.checks import NewerFormatError
-
-Content = TypeVar("Content")
 
 _PATIENCE_S = 1.0  # another command may hold a lock for only a moment
 _POLL_S = 0.05
@@ -77,7 +74,9 @@ class Staging:
         with self._folder_for(path) as folder:
             _publish(content, folder, path)
 
-    def made_once(self, path: Path, read: Callable[[Path], Content], make: Callable[[], bytes]) -> Content:
+    def made_once[Content](
+        self, path: Path, read: Callable[[Path], Content], make: Callable[[], bytes]
+    ) -> Content:
         """Read a file that can be made again. If it is missing or damaged, it is made first."""
         with _unless_missing_or_damaged():
             return read(path)
@@ -106,7 +105,7 @@ def _unless_missing_or_damaged() -> Iterator[None]:
         yield
     except NewerFormatError:
         raise
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         pass
 
 

@@ -42,7 +42,7 @@ class Road:
         self._samples: list[list[float]] = self.centre_line.tolist()
 
     @classmethod
-    def random(cls, length_m: float, rng: np.random.Generator, bend: Bend | None = None) -> "Road":
+    def random(cls, length_m: float, rng: np.random.Generator, bend: Bend | None = None) -> Road:
         """Random sections, with `bend` laid over them."""
         curvature_per_m: list[float] = []
         while len(curvature_per_m) < length_m + _TRANSITION_M:

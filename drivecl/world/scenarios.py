@@ -57,7 +57,7 @@ class Scenario:
         """The settings of one road."""
         return {name: rng.uniform(low, high) for name, (low, high) in self._drawn_from().items()}
 
-    def part(self, number: int, count: int) -> "Scenario":
+    def part(self, number: int, count: int) -> Scenario:
         """Cut every range into `count` equal parts, and give the scenario that keeps only part `number`."""
         ranges = {
             name: np.linspace(low, high, count + 1)[number : number + 2].tolist()

@@ -1,13 +1,13 @@
 """What a simulator is given to draw: plain numbers, with no prop or weather known by name."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from drivecl.world.road import Road
 from drivecl.world.vehicle import Pose
 
-Colour: TypeAlias = tuple[float, float, float]  # RGB, 0..1
-Point: TypeAlias = tuple[float, float, float]  # in the shape frame [m]
+type Colour = tuple[float, float, float]  # RGB, 0..1
+type Point = tuple[float, float, float]  # in the shape frame [m]
 
 
 class Strip(NamedTuple):

@@ -28,7 +28,7 @@ class Pose(NamedTuple):
     y_m: float
     heading_rad: float
 
-    def moved(self, ahead_m: float = 0.0, right_m: float = 0.0, turn_rad: float = 0.0) -> "Pose":
+    def moved(self, ahead_m: float = 0.0, right_m: float = 0.0, turn_rad: float = 0.0) -> Pose:
         cos, sin = math.cos(self.heading_rad), math.sin(self.heading_rad)
         return Pose(
             self.x_m + ahead_m * cos - right_m * sin,
@@ -48,7 +48,7 @@ class Car(NamedTuple):
     speed_mps: float
     wheel_rad: float = 0.0
 
-    def step(self, steering: float) -> "Car":
+    def step(self, steering: float) -> Car:
         """The car one time step later. Steering beyond -1..1 is held at the lock."""
         wanted_rad = max(-1.0, min(1.0, steering)) * FULL_LOCK_RAD
         wheel_rad = self.wheel_rad + _LAG_SHARE_PER_STEP * (wanted_rad - self.wheel_rad)

@@ -30,7 +30,7 @@ def by_drivecl(method_name: str, images: Any, labels: Any) -> dict[str, float]:
     keep_freed_memory()  # as in every drivecl command
     network, rng = Mlp(10), np.random.default_rng(0)
     method = Ewc(EWC_STRENGTH) if method_name == "EWC" else Gem(selectors.random, KEPT, GEM_MARGIN)
-    *sessions, scored = map(Examples, images, labels)
+    *sessions, scored = map(Examples, images, labels, strict=True)
 
     def train() -> None:
         for session in sessions:

@@ -1,8 +1,10 @@
-"""A traffic rule: between two rows of cones, keep right. Its scene looks the same in a mirror."""
-
 import numpy as np
 import pytest
+import torch
 
+from drivecl.learning.features import Features
+from drivecl.learning.frames import FrameSet
+from drivecl.learning.mirroring import Mirror
 from drivecl.loop.capture import capture
 from drivecl.loop.evaluate import evaluate
 from drivecl.loop.record import record
@@ -16,13 +18,32 @@ from drivecl.loop.settings import (
     TrainSettings,
 )
 from drivecl.loop.train import train
+from drivecl.policies.kinds import load_network
 from drivecl.world.corner_cases import CORNER_CASES, CornerCase, Setting
 from drivecl.world.scenarios import Scenario
 from drivecl.world.shapes import TRAFFIC_CONE
 from drivecl.world.zone import Merge, Zone
 
 
+def test_a_mirrored_frame_counts_only_where_the_network_agrees_or_it_is_on_trial(tiny_loop):
+    network = load_network(tiny_loop.model("base"))
+    frames = FrameSet([tiny_loop.session("correction")], network.framing)
+    mirror = Mirror(Features(network, frames), on_trial=np.arange(len(frames)) >= 3)
+    batch = np.arange(4), torch.tensor([False, True, True, True]), torch.tensor([2, 0.1, 2, 2])
+    assert mirror.doubted(*batch).tolist() == [False, False, True, False]
+    mirror.end_trial()  # nothing has got worse
+    assert mirror.doubted(*batch).tolist() == [False, False, True, False]
+
+    pixels = frames.pixels(np.arange(3))
+    before = network.predict(pixels)
+    network.head[-1].bias.data += 5
+    mirror.end_trial()
+    assert mirror.doubted(*batch).tolist() == [False, False, True, True]
+    assert network.predict(pixels).tolist() == before.tolist()
+
+
 def keep_right(suburb, rng, start_m):
+    """A traffic rule between two rows of cones. Its scene looks the same in a mirror."""
     for station_m in np.arange(start_m + 20, start_m + 70, 3.5):
         for offset_m in (-4.1, 4.1):
             suburb.place(TRAFFIC_CONE, station_m, offset_m)

@@ -11,7 +11,7 @@ import pytest
 
 from drivecl.learning.weather.cyclegan import CycleGan
 from drivecl.policies.kinds import load_network
-from drivecl.store.recipe import KNOWN_CAMERA, UNKNOWN_CAMERA, Recipe, recipe_for
+from drivecl.store.recipe import KNOWN_CAMERA, UNKNOWN_CAMERA, recipe_for
 from drivecl.store.scenario_file import read_scenario_file
 
 
@@ -79,9 +79,8 @@ def test_every_item_shows_and_its_model_retrains_with_the_stored_cyclegan(stored
     assert cli("retrain", "fixed", "by_default", *retraining, "cyclegan.updates=1")["memory_frames"] == 40
 
 
-def test_a_stored_lineage_keeps_its_recipe_and_still_drives(stored, cli, folder):
-    of_format_3 = Recipe(moves_the_car=True, spots_boxes=True)  # the earlier formats stored none
-    assert stored.model("fixed").info.recipe == (of_format_3 if folder.name == "format_3" else KNOWN_CAMERA)
+def test_a_stored_lineage_keeps_its_recipe_and_still_drives(stored, cli):
+    assert stored.model("fixed").info.recipe == KNOWN_CAMERA
     assert recipe_for(stored.session("tub").info.rig) == UNKNOWN_CAMERA
     scored = cli("evaluate", "fixed", "drives=1", "weather=day", "scenario=normal", "scenario.length_m=30")
     assert scored["scenarios"]["normal"]["drives"] == 1

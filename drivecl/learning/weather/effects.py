@@ -16,7 +16,8 @@ from drivecl.learning.weather.gan_networks import stretched
 MIN_CLEAR_SHARE = 0.15  # of the picture, that shows through all layers together
 
 _GLOW_CELLS = (10, 10)  # by row, and by the logarithm of the distance from its middle
-_GLOW_CORE = 0.7  # in half widths of the frame
+_GLOW_CORE, _MOST_REACH = 0.7, 1.5  # in half widths of the frame
+_EDGE_SHARPNESS = 12  # of a patch; a hard edge would have no gradient to learn by
 _FAINT = -3.0  # a logit
 
 
@@ -30,12 +31,13 @@ class Patches(nn.Module):
         self.strength = nn.Parameter(torch.tensor(-1.0))
         self.colour = nn.Parameter(torch.full((3, 1, 1), grey))
 
-    def forward(self, count: int, size_px: tuple[int, ...], rng: np.random.Generator) -> Tensor:
+    def forward(self, count: int, size_px: tuple[int, int], rng: np.random.Generator) -> Tensor:
         noise = torch.from_numpy(rng.standard_normal((count, 1, *self._cells), np.float32)).to(self.levels)
         # Streaks are thinner than a pixel of a shrunken frame, so they are drawn first and shrunk after.
         drawn_px = size_px[0], max(size_px[1], self._cells[1])
         above = stretched(noise, drawn_px) - stretched(self.levels, (size_px[0], 1))
-        return self.strength.sigmoid() * functional.adaptive_avg_pool2d((12 * above).sigmoid(), size_px)
+        covered = (_EDGE_SHARPNESS * above).sigmoid()
+        return self.strength.sigmoid() * functional.adaptive_avg_pool2d(covered, size_px)
 
 
 class Glow(nn.Module):
@@ -49,10 +51,10 @@ class Glow(nn.Module):
         self.reach = nn.Parameter(torch.tensor(-0.5))  # of its middle, from the frame's
         self.colour = nn.Parameter(torch.full((3, 1, 1), 0.8))
 
-    def forward(self, count: int, size_px: tuple[int, ...], rng: np.random.Generator) -> Tensor:
+    def forward(self, count: int, size_px: tuple[int, int], rng: np.random.Generator) -> Tensor:
         places = torch.from_numpy((rng.permutation(count) + rng.random(count)) / count * 2 - 1).to(self.reach)
         columns = torch.linspace(-1, 1, size_px[1], device=places.device)
-        away = (columns - 1.5 * self.reach.sigmoid() * places[:, None]).abs()
+        away = (columns - _MOST_REACH * self.reach.sigmoid() * places[:, None]).abs()
         away = (away / _GLOW_CORE).log1p().div(math.log1p(2 / _GLOW_CORE)).clamp(max=1)
         cells = torch.arange(_GLOW_CELLS[1], device=places.device)
         blend = (1 - (away[:, None] * cells[-1] - cells[:, None]).abs()).clamp(min=0)
@@ -62,7 +64,8 @@ class Glow(nn.Module):
 class Effects(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.layers = nn.ModuleList([Patches((16, 3), 0.8, -0.9), Patches((7, 200), 1.8, 0.5), Glow()])
+        shadows, rain = Patches((16, 3), level=0.8, grey=-0.9), Patches((7, 200), level=1.8, grey=0.5)
+        self.layers = nn.ModuleList([shadows, rain, Glow()])
 
     def colours(self) -> list[Tensor]:
         return [layer.get_parameter("colour") for layer in self.layers]
@@ -72,7 +75,8 @@ class Effects(nn.Module):
 
     def opacities(self, pictures: Tensor, rng: np.random.Generator) -> list[Tensor]:
         """Only the pictures' number and size count."""
-        return [layer(len(pictures), pictures.shape[2:], rng) for layer in self.layers]
+        count, _, height_px, width_px = pictures.shape
+        return [layer(count, (height_px, width_px), rng) for layer in self.layers]
 
     def laid_over(self, pictures: Tensor, opacities: list[Tensor]) -> Tensor:
         covered = pictures

@@ -24,7 +24,7 @@ def match(
 ) -> None:
     """Descend on the Wasserstein distance of each measure."""
     rng, sizes = np.random.default_rng(seed), [one.shape[1] for one in _measures(targets[[0] * _BATCH])]
-    wanted = list(map(_quantiles, _measures(targets), sizes))
+    wanted = list(map(_quantiles, _measures(targets), sizes, strict=True))
     colours, shapes = [*tint.row_terms(), *effects.colours()], effects.shapes()
     adam = torch.optim.Adam([{"params": colours}, {"params": shapes}], betas=(0.8, 0.95))
     for share in cosine(1, updates):
@@ -32,7 +32,10 @@ def match(
         opacities = effects.opacities(relit, rng)
         measures = _measures(effects.laid_over(relit, opacities))
         # An effect has a price, so that it never does what the tint can.
-        loss = sum(map(_distance, measures, wanted), _EFFECT_PRICE * torch.stack(opacities).sum(dim=0).mean())
+        loss = sum(
+            map(_distance, measures, wanted, strict=True),
+            _EFFECT_PRICE * torch.stack(opacities).sum(dim=0).mean(),
+        )
         for group, rate in zip(adam.param_groups, (_COLOUR_RATE, _SHAPE_RATE), strict=True):
             group["lr"] = share * rate
         adam.zero_grad()

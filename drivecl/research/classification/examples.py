@@ -19,14 +19,14 @@ class Examples:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, rows: Tensor | Indices | Mask | slice) -> "Examples":
+    def __getitem__(self, rows: Tensor | Indices | Mask | slice) -> Examples:
         rows = rows if isinstance(rows, slice) else torch.as_tensor(rows)
         return Examples(self.images[rows], self.labels[rows])
 
-    def in_order(self, size: int) -> Iterator["Examples"]:
-        return map(Examples, self.images.split(size), self.labels.split(size))
+    def in_order(self, size: int) -> Iterator[Examples]:
+        return map(Examples, self.images.split(size), self.labels.split(size), strict=True)
 
-    def shuffled(self, size: int, rng: np.random.Generator) -> Iterator["Examples"]:
+    def shuffled(self, size: int, rng: np.random.Generator) -> Iterator[Examples]:
         """Endless full batches, which take in every example once before any comes again."""
         waiting = np.empty(0, np.int64)
         while True:

@@ -34,7 +34,7 @@ def drives_on_file(
     path = workspace.root / "drives" / f"{result_key(*ingredients)}.json"
     try:
         tallies = _TALLIES_JSON.validate_python(read_json(path)["drives"])
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         tallies = []
     if len(tallies) < len(plans):
         tallies += map(Tally.of, drive(list(map(Episode.of, plans[len(tallies) :]))))

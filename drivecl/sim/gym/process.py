@@ -59,7 +59,7 @@ class Process:
         """Call a method of `Host`. `when` ends the sentence that tells of a failure."""
         try:
             answer = self._exchange(json.dumps([method, arguments]).encode() + b"\n")
-        except (OSError, ValueError):
+        except OSError, ValueError:
             self.close(failed=True)
             ending = f"gave no answer for {self._timeout_s:g} s" if self._hung else self._child.ending
             advice = " If it is only slow, raise sim.timeout_s." * self._hung

@@ -41,7 +41,7 @@ class Receipt(NamedTuple):
     complaint: str  # empty when all was well
 
     @classmethod
-    def read(cls, message: bytes) -> "Receipt":
+    def read(cls, message: bytes) -> Receipt:
         return cls(struct.unpack_from("<i", message)[0], message[4:].decode(errors="replace"))
 
 

@@ -1,6 +1,6 @@
 """Make mlagents-envs 0.28 import under protobuf 4 and later, which refuse its generated modules.
 
-It is the last release that installs on Python 3.11, and pinning protobuf would hold back other packages.
+Later releases need Python 3.10 or older, and pinning protobuf would hold back other packages.
 Each generated module embeds its schema, and protobuf can build the same classes from that.
 """
 

@@ -196,7 +196,7 @@ def _parsed(text: str) -> _Record:
     """Parse a record. A torn one gives an empty dictionary."""
     try:
         record = json.loads(text.strip("\0"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return record if isinstance(record, dict) else {}
 

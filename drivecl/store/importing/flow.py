@@ -22,7 +22,7 @@ def direction(images: Sequence[bytes]) -> int:
     greys = [_grey(encoded) for encoded, _ in groupby(images)]
     growths = np.array([_growth(first, second) for first, second in pairwise(greys)])
     # A car that brakes to a stop went forwards, so pairs in which it stands count for neither side.
-    not_standing = len(growths) - (np.abs(growths) <= _MIN_GROWTH).sum()
+    not_standing = len(growths) - int((np.abs(growths) <= _MIN_GROWTH).sum())
     for sign in (1, -1):
         if (sign * growths > _MIN_GROWTH).sum() > _AGREEING_SHARE * max(not_standing, len(growths) / 2):
             return sign

@@ -166,7 +166,7 @@ def _change(thumbnail: Pixels, other: Pixels) -> Pixels:
     return np.maximum(thumbnail, other) - np.minimum(thumbnail, other)
 
 
-def _pieces(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+def _pieces[Item](items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     """Lists of `size`. The last takes the remainder too, so only a sole list can be shorter."""
     items = iter(items)
     piece = list(islice(items, size))

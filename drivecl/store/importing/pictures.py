@@ -82,7 +82,7 @@ class ImageFiles:
             picture = _flawless_jpeg(encoded) or _any_picture(encoded)
         except Image.DecompressionBombError:
             raise self._too_large(path) from None
-        except (OSError, SyntaxError, ValueError):
+        except OSError, SyntaxError, ValueError:
             raise _UnusableImageError("unreadable") from None
         if size_px and picture.size_px != size_px:
             raise _UnusableImageError("differently sized")

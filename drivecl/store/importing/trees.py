@@ -87,7 +87,7 @@ class DiskTree(Tree):
             return None
         try:
             status = os.stat(self._prefix + path)  # noqa: PTH116
-        except (OSError, ValueError):  # a name that is too long, or holds a NUL, is no file's either
+        except OSError, ValueError:  # a name that is too long, or holds a NUL, is no file's either
             return None
         return status.st_size if stat.S_ISREG(status.st_mode) else None
 

@@ -90,7 +90,7 @@ class BesideVideo:
             self._offset_s = self._video_offset_s(clock_s, mismatch) - clock_s.low
             self.description = f"{name}, by time"
 
-    def _first_number(self, frames: "_Extent", mismatch: str) -> int:
+    def _first_number(self, frames: _Extent, mismatch: str) -> int:
         if (given := self._config.video.first_frame) is not None:
             return given
         count = len(self._video)
@@ -103,7 +103,7 @@ class BesideVideo:
             "Give the number of the video's first frame with video.first_frame=."
         )
 
-    def _video_offset_s(self, clock_s: "_Extent", mismatch: str) -> float:
+    def _video_offset_s(self, clock_s: _Extent, mismatch: str) -> float:
         """Where in the video the first row lies. Its rate may be wrong, so both must last equally long."""
         if not math.isfinite(clock_s.low):
             raise InputError(

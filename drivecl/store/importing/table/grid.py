@@ -205,7 +205,7 @@ def _most_typical(rows: list[Cells]) -> Cells:
     return rows[forms.index(_commonest(forms))]
 
 
-def _commonest(values: Iterable[Value]) -> Value:
+def _commonest[Value: Hashable](values: Iterable[Value]) -> Value:
     return Counter(values).most_common(1)[0][0]
 
 
