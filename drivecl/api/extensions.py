@@ -1,5 +1,8 @@
 """Plug in code of your own. A workspace stores only its name, so register it before each use."""
 
+# `help` and `inspect` would fail on an annotation whose module is imported for type checkers alone.
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any

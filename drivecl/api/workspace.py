@@ -1,5 +1,8 @@
 """`drivecl.Workspace`. Each method checks its settings before it imports torch, which loads slowly."""
 
+# `help` and `inspect` would fail on an annotation whose module is imported for type checkers alone.
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor

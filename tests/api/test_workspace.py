@@ -29,6 +29,14 @@ def test_each_command_is_a_method_with_its_arguments():
         assert own <= inspect.signature(methods[command.name]).parameters.keys()
 
 
+@pytest.mark.parametrize("name", drivecl.__all__)
+def test_every_public_name_shows_its_signature(name):
+    public = getattr(drivecl, name)
+    members = vars(public).values() if inspect.isclass(public) else [public]
+    for function in filter(inspect.isfunction, members):
+        assert str(inspect.signature(function)).startswith("(")
+
+
 def test_a_method_gives_what_its_command_prints(loop, cli):
     result = loop.compare("fixed", "fixed", weather=["day", "night"], seed=np.int64(3), **SHORT)
     words = ["weather=[day,night]", "seed=3", "scenario=normal", "scenario.length_m=30", "drives=2"]

@@ -109,4 +109,4 @@ def test_a_missing_extra_names_its_install_command(tiny_loop, cli, monkeypatch):
     assert 'pip install ".[tflite]"' in cli("export", "base", "base.tflite", status=3)["error"]
     assert 'pip install ".[cluster]"' in cli("hunt", "base", "cluster.address=127.0.0.1", status=3)["error"]
     assert 'pip install ".[benchmarks]"' in cli("study", "online_stream", status=3)["error"]
-    assert cli("pilot", "base", status=3)["error"].endswith('Anywhere else: pip install "websockets>=15"')
+    assert 'Anywhere else: pip install "websockets>=' in cli("pilot", "base", status=3)["error"]

@@ -116,7 +116,7 @@ def test_a_newer_format_is_refused_by_name_and_left_alone(stored, cli, file, ite
 def test_a_newer_cyclegan_is_refused_and_not_trained_over(stored, cli):
     (path,) = stored.generators.iterdir()
     path.write_bytes(newer := save(load(path.read_bytes()), {"format_version": "4"}))
-    assert f"{path.name} has format version 4" in cli(*RETRAIN, status=2)["error"]
+    assert f"{path.name} has format version 4" in cli(*RETRAIN, "cyclegan=field", status=2)["error"]
     assert path.read_bytes() == newer
 
 
