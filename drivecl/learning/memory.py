@@ -1,5 +1,6 @@
 """Choose the few frames that will stand in for everything a model has learned from."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from concurrent.futures import Executor
 from functools import partial
@@ -7,12 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drivecl.arrays import Floats, Indices
 from drivecl.errors import InputError
 from drivecl.learning.features import Features, to_unit_length
 from drivecl.learning.frames import FrameSet
 from drivecl.learning.rarity import USUAL_FRAMES, Rarity
+from drivecl.learning.settings import WEATHER_FLOOR
 from drivecl.runtime import plugins
 from drivecl.runtime.jobs import INLINE
 from drivecl.selection import select, share_out, steering_bins, tf_idf
@@ -33,6 +36,7 @@ class _Pool(NamedTuple):
     steering: Floats
     bins: Indices
     weights: Floats
+    weathers: NDArray[np.object_]
     is_mixed: bool  # a first training, whose rare situations nobody has marked
     executor: Executor  # each bin is a job
 
@@ -63,7 +67,22 @@ def _submodular(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
             weights = pool.weights[candidates] * (rarity(rows) if rarity else 1)
             search = partial(select, objective="facility", weights=weights, exact_rows=_EXACT_CANDIDATES)
             searches.append((candidates, pool.executor.submit(search, rows, quota)))
-    return np.concatenate([candidates[medoids.result()] for candidates, medoids in searches])
+    picks = np.concatenate([candidates[medoids.result()] for candidates, medoids in searches])
+    return _with_each_weather(picks, pool.weathers, rng) if pool.is_mixed else picks
+
+
+def _with_each_weather(picks: Indices, weathers: NDArray[np.object_], rng: np.random.Generator) -> Indices:
+    """A weather in which nothing looks rare still needs its frames. The fullest weather gives up places."""
+    kinds = dict.fromkeys(weathers.tolist())
+    floor = min(WEATHER_FLOOR, len(picks) // len(kinds))
+    for weather in kinds:
+        if (missing := floor - int(np.equal(weathers[picks], weather).sum())) > 0:
+            for row in rng.permutation(np.setdiff1d(np.flatnonzero(np.equal(weathers, weather)), picks))[
+                :missing
+            ]:
+                ((fullest, _),) = Counter(weathers[picks].tolist()).most_common(1)
+                picks[np.flatnonzero(np.equal(weathers[picks], fullest))[-1]] = row
+    return picks
 
 
 def _paper(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
@@ -145,6 +164,7 @@ def choose_memory(
             frames.labels[group],
             steering_bins(frames.labels[group], bins),
             weights[group],
+            frames.weathers[group],
             group is groups[0],
             executor,
         )

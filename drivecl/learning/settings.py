@@ -10,6 +10,7 @@ WITHOUT_SELECTOR = ("none", "all")  # they store no frames
 GENERATORS = ("light", "field", "resnet")
 DEFAULT_MEMORY_SHARE = 0.01  # of the first training's centre frames
 MIN_DEFAULT_BUDGET = 100
+WEATHER_FLOOR = 8  # the fewest real frames of a weather that a CycleGAN trains on
 CORRECTION_FLOOR = 16  # the fewest images that the memory keeps of each correction
 
 

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -35,8 +37,27 @@ def test_a_first_trainings_memory_keeps_rare_groups_that_density_alone_loses():
 
     def kept(is_mixed):
         flat = np.zeros(len(rows), int)
-        pool = _Pool(lambda numbers: rows[numbers], flat, flat, np.ones(len(rows)), is_mixed, INLINE)
+        pool = _Pool(
+            lambda numbers: rows[numbers],
+            flat,
+            flat,
+            np.ones(len(rows)),
+            np.full(len(rows), None),
+            is_mixed,
+            INLINE,
+        )
         return np.bincount(groups[SELECTORS["submodular"](pool, 12, np.random.default_rng(0))], minlength=5)
 
     assert kept(True).all()
     assert not kept(False).all()
+
+
+@pytest.mark.parametrize(("budget", "floor"), [(60, 8), (12, 4)])
+def test_a_weather_in_which_nothing_is_rare_keeps_enough_for_a_cyclegan(budget, floor):
+    _, rows = long_tail(np.random.default_rng(0))
+    weathers, flat = np.array(["fog"] * 500 + ["rain"] * 2 + ["day"] * 2498, object), np.zeros(3000, int)
+    rows[:502] = rows[0]
+    pool = _Pool(lambda numbers: rows[numbers], flat, flat, np.ones(3000), weathers, True, INLINE)
+    picks = SELECTORS["submodular"](pool, budget, np.random.default_rng(0))
+    assert len(set(picks)) == budget
+    assert Counter(weathers[picks]) == {"fog": floor, "rain": 2, "day": budget - floor - 2}

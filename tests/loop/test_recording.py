@@ -43,14 +43,12 @@ def test_a_correction_is_one_takeover_to_the_zones_end_and_a_right_lane_pass(tin
     handover = drivers.index("expert")
     assert handover > 0
     assert set(drivers[handover:]) == {"expert"}
-    assert all(frame.label is None for frame, *_ in rows[:handover])
-    assert [frame.label for frame, *_ in rows[handover:]] == pytest.approx(
-        [row[-1] for row in rows[handover:]], abs=1e-4
-    )
+    assert [frame.label for frame, *_ in rows] == pytest.approx([row[-1] for row in rows], abs=1e-4)
     _, course, last_station_m, _ = rows[-1]
     assert last_station_m == pytest.approx(course.zone.end_m, abs=0.6)
-    models_own = load_network(tiny_loop.model("base")).predict(session.images(range(handover)))
-    assert [frame.applied for frame, *_ in rows[:handover]] == pytest.approx(models_own, abs=0.005)
+    approach = np.flatnonzero(session.index["centre"][:handover])
+    models_own = load_network(tiny_loop.model("base")).predict(session.images(approach))
+    assert [rows[position][0].applied for position in approach] == pytest.approx(models_own, abs=0.005)
 
 
 def test_the_same_seed_gives_the_same_session_at_any_resolution(cli, workspace):

@@ -104,7 +104,7 @@ def test_frames_that_lose_structure_are_dropped_and_counted(tiny_loop, cli, monk
         return np.stack([frame * next(turns) for frame in frames])
 
     turns = cycle((0, 1))
-    monkeypatch.setattr(CycleGan, "translate", blank_every_other)
+    monkeypatch.setattr(CycleGan, "relit", blank_every_other)
     copies = cli("augment", "correction", "copies", "--like", "normal", QUICK[1])
     dropped, kept = (
         copies["skipped"]["generated frame lost structure"],

@@ -151,7 +151,7 @@ def test_show_makes_a_contact_sheet_that_remove_takes_away(tiny_loop, cli):
     shown = cli("show", "correction")
     assert [takeover["by"] for takeover in shown["takeovers"]] == ["expert"]
     assert sum(shown["histogram"]["frames"]) == shown["frames"]
-    first = tiny_loop.session("correction").images(tiny_loop.session("correction").takeovers())[0]
+    first = tiny_loop.session("correction").images([0])[0]
     top = 6 + 2 * 135 * bool(shown["calibration"])  # under two rows of moved views
     tile = np.asarray(Image.open(shown["contact_sheet"]).crop((6, top, 306, top + 99)).resize((200, 66)))
     assert np.abs(tile.astype(int) - first).mean() < 3

@@ -10,7 +10,7 @@ from drivecl.arrays import Pixels
 from drivecl.errors import InputError
 from drivecl.learning.checkpoint import Checkpoint
 from drivecl.learning.frames import trainable
-from drivecl.learning.settings import CycleGanSettings
+from drivecl.learning.settings import WEATHER_FLOOR, CycleGanSettings
 from drivecl.learning.weather.cyclegan import CycleGan, shrink, train_cyclegan
 from drivecl.runtime.fingerprint import digest
 from drivecl.store.model import Model, SessionNote
@@ -19,7 +19,6 @@ from drivecl.store.workspace import Store
 
 _NAMING_VERSION = 1  # part of every stored CycleGAN's name, so another value would lose them all
 _FRAMES_PER_WEATHER = 600
-_MIN_FRAMES_PER_WEATHER = 8
 
 
 class WeatherTranslator:
@@ -86,9 +85,9 @@ class WeatherTranslator:
             for session in sessions
             for position in np.intersect1d(trainable(session), session.recorded_in(weather))
         ]
-        if len(candidates) < _MIN_FRAMES_PER_WEATHER:
+        if len(candidates) < WEATHER_FLOOR:
             raise InputError(
-                f"CycleGAN needs {_MIN_FRAMES_PER_WEATHER} real frames in {weather}, and its sessions and "
+                f"CycleGAN needs {WEATHER_FLOOR} real frames in {weather}, and its sessions and "
                 f"memory hold {len(candidates)}. Record that weather, or retrain with augment=false."
             )
         chosen = np.random.default_rng(self._seed).permutation(len(candidates))[:_FRAMES_PER_WEATHER]
