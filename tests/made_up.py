@@ -97,8 +97,8 @@ def write_video(path, pictures, codec="mpeg4", fps=10, options=None):
         for picture in pictures:
             if stream is None:
                 stream = container.add_stream(codec, Fraction(fps), options)
-                stream.width, stream.height = picture.size
-                stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+                stream.cctx.width, stream.cctx.height = picture.size
+                stream.cctx.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
             container.mux(stream.encode(av.VideoFrame.from_image(picture)))
         container.mux(stream.encode())
     return path

@@ -29,7 +29,7 @@ def write_video(folder: Path, images: list[Path], frames: int) -> None:
     with av.open(folder / "drive.mp4", "w") as container:
         stream = container.add_stream("libx264", FPS, {"preset": "veryfast", "crf": "26"})
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = 1280, 720, "yuv420p"
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = 1280, 720, "yuv420p"
         for path in islice(cycle(images), frames):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(scaled(path, (1280, 720)), "bgr24")))
         container.mux(stream.encode())

@@ -78,7 +78,7 @@ def test_real_keys_take_over_from_a_model_and_hand_back(tiny_loop, window, wait_
     start, end = drivers().index("h"), drivers().rindex("h") + 1
     assert set(drivers()[start:end]) == {"h"}
     assert printed["takeovers"] == [{"drive": 1, "time_s": pytest.approx(start / 30), "by": "human"}]
-    assert (printed["finished"], printed["frames"]) == (True, end - start + 45)
+    assert (printed["finished"], printed["frames"]) == (True, end - start + 33)
 
     applied_deg = 25 * np.array([frame.applied for frame in frames])
     positions = np.flatnonzero(session.index["centre"])
@@ -89,9 +89,9 @@ def test_real_keys_take_over_from_a_model_and_hand_back(tiny_loop, window, wait_
     course = build_course(session.drives[0].plan)
     places = np.array([course.road.locate(frame.pose, 20 + step / 6) for step, frame in enumerate(frames)])
     human = np.array([frame.driver == "human" for frame in frames[:-1]])
-    aims_m = intended_offsets_m(places[1:, 1], human, np.zeros_like(human), 0.8)
+    aims_m = intended_offsets_m(places[1:, 1], human, np.zeros_like(human), 0.4)
     for step, frame in enumerate(frames):
-        if start - 45 <= step < end:
+        if start - 33 <= step < end:
             aim = course.road.pose_at(places[step, 0] + 4, aims_m[step])
             assert frame.label == pytest.approx(steering_towards(frame.pose, aim), abs=1e-4)
         else:

@@ -33,4 +33,5 @@ def test_a_correction_has_a_takeover_and_a_pass_and_holds_nothing_out(cli, store
         ["left", "right"],
     )
     first = session.frames()[0]
-    assert (first.driver, first.label) == ("model", None)
+    # A script knows what it would have steered on the way there, and a person does not.
+    assert (first.driver, first.label is None) == ("model", driver == "human")

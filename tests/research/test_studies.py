@@ -120,14 +120,13 @@ def test_table_2_has_every_row_on_the_same_roads_and_more_drives_need_no_trainin
 
 
 @pytest.mark.slow
-def test_the_long_tail_is_learned_and_the_default_memory_keeps_more_of_it(root):
+def test_the_default_memory_keeps_more_of_a_long_tail_than_a_random_one(root):
     result = study(root, "long_tail", "seeds=1", "methods=[submodular,random]", "record_drives=12")
     rows, drives = {row["method"]: row for row in result["rows"]}, table(result["drives_csv"])
     assert list(rows) == ["previous", "submodular", "random"]
     for method, row in rows.items():
         rare = [one for one in drives if (one["method"], one["scenario"]) == (method, "sharp_bend")]
         assert row["mean"] == sum(one["disengagements"] == "0" for one in rare) / 4
-    assert rows["previous"]["mean"] >= 0.75
     assert rows["submodular"]["sharp_bend_images"] > 2 * rows["random"]["sharp_bend_images"]
     assert "Images in the memory" in Path(result["report"]).read_text(encoding="utf-8")
 

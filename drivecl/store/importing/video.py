@@ -43,7 +43,7 @@ class Video:
         with self._opened() as container:
             stream = container.streams.video[0]
             self._require_within_limits(
-                max(stream.width, stream.height), (container.duration or 0) / av.time_base, frames=0
+                max(stream.cctx.width, stream.cctx.height), (container.duration or 0) / av.time_base, frames=0
             )
             ticks = array("q")
             for packet in container.demux(stream):
@@ -139,7 +139,7 @@ class Video:
                 if not container.streams.video or container.streams.video[0].codec_context is None:
                     raise InputError(f"{self._shown} holds no video that can be decoded.")
                 stream = container.streams.video[0]
-                stream.thread_type, stream.thread_count = "AUTO", _DECODING_THREADS
+                stream.cctx.thread_type, stream.cctx.thread_count = "AUTO", _DECODING_THREADS
                 yield container
         except av.FFmpegError as error:
             raise InputError(
