@@ -90,7 +90,7 @@ BREAKS = [
         '"expert", applied, lambda _: applied)',
         "loop/test_recording.py",
     ),
-    ("driving/expert.py", "_DEPARTURE_STEPS = 3", "_DEPARTURE_STEPS = 1", "driving"),
+    ("driving/takeovers.py", "_DEPARTURE_STEPS = 3", "_DEPARTURE_STEPS = 1", "driving"),
     (
         "driving/recorder.py",
         "Split.TRAIN if is_correction else",

@@ -58,6 +58,7 @@ class Mirror:
     @torch.inference_mode()
     def _errors(self, numbers: Indices) -> Floats:
         network, frames = self._features
+        network.eval()  # a user's dropout would pass for harm
         steering = torch.cat([network.decide(own)[STEERING] for _, own in self._features.batches(numbers)])
         errors: Floats = np.abs(steering.cpu().numpy() - frames.labels[numbers])
         return errors / float(network.steering_scale)

@@ -78,7 +78,6 @@ def fit(
     state = [*learning, *network.buffers(), *muon.momenta.values(), *adam_state(adam)]
     done = checkpoint.resume([*state, hardness.state, mirror.state], rng)
     rates = islice(cosine(settings.learning_rate, settings.updates), done, None)
-    network.train()
     with seeded(seed), progress_bar(description, settings.updates - done) as advance:
         for updates in _stages(done, settings.updates):
             # A stage that is resumed halfway has had both.
@@ -86,6 +85,7 @@ def fit(
                 hardness.review()
             if updates[0] == _STAGE_UPDATES + 1:
                 mirror.end_trial()
+            network.train()
             numbers = batches(replay.chances if replay else hardness.chances, settings.batch_size, rng)
             share = TRIAL_SHARE if mirror.state and updates[0] <= _STAGE_UPDATES else USUAL_SHARE
             varied = map(partial(maker.make, hardness.usual, share), islice(numbers, len(updates)))
