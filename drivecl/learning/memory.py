@@ -52,11 +52,9 @@ class _Pool(NamedTuple):
 def _submodular(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
     """Weighted k-medoids on unit-length features in each bin, with shares by the root of its weight."""
     members = [rng.permutation(rows) for rows in pool.members()]
-    rarity = None
+    totals, rarity = [pool.weights[own].sum() for own in members], None
     if pool.is_mixed:
         rarity = Rarity(to_unit_length(pool.features(rng.permutation(len(pool.bins))[:USUAL_FRAMES])))
-    totals = [pool.weights[own].sum() for own in members]
-    if rarity:
         samples = (to_unit_length(pool.features(own[:_SAMPLE_PER_BIN])) for own in members)
         totals = [total * rarity(rows).mean() for total, rows in zip(totals, samples, strict=True)]
     quotas, searches = share_out(budget, list(map(len, members)), "sqrt", totals).tolist(), []
@@ -77,9 +75,8 @@ def _with_each_weather(picks: Indices, weathers: NDArray[np.object_], rng: np.ra
     floor = min(WEATHER_FLOOR, len(picks) // len(kinds))
     for weather in kinds:
         if (missing := floor - int(np.equal(weathers[picks], weather).sum())) > 0:
-            for row in rng.permutation(np.setdiff1d(np.flatnonzero(np.equal(weathers, weather)), picks))[
-                :missing
-            ]:
+            unpicked = np.setdiff1d(np.flatnonzero(np.equal(weathers, weather)), picks)
+            for row in rng.permutation(unpicked)[:missing]:
                 ((fullest, _),) = Counter(weathers[picks].tolist()).most_common(1)
                 picks[np.flatnonzero(np.equal(weathers[picks], fullest))[-1]] = row
     return picks

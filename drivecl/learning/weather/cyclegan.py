@@ -43,8 +43,8 @@ class CycleGan(nn.Module):
     def with_effects(self, relit: Pixels, rng: np.random.Generator) -> Pixels:
         return _as_frames(self.effects(_as_pictures(relit), rng)) if self.effects else relit
 
-    def translate(self, frames: Pixels, seed: int = 0) -> Pixels:
-        return self.with_effects(self.relit(frames), np.random.default_rng(seed))
+    def translate(self, frames: Pixels) -> Pixels:
+        return self.with_effects(self.relit(frames), np.random.default_rng(0))
 
     def as_bytes(self) -> bytes:
         return weights_bytes(self)
