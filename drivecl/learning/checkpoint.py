@@ -43,12 +43,3 @@ class Checkpoint:
 
     def discard(self) -> None:
         self._cache.drop(self._key)
-
-
-def adam_state(adam: torch.optim.Optimizer) -> list[Tensor]:
-    """Create Adam's step counts and moments now, so that a checkpoint can fill them before its first step."""
-    for weight in adam.param_groups[0]["params"]:
-        adam.state[weight].update(
-            step=weight.new_zeros(()), exp_avg=torch.zeros_like(weight), exp_avg_sq=torch.zeros_like(weight)
-        )
-    return [tensor for own in adam.state.values() for tensor in own.values()]

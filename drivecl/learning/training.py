@@ -12,8 +12,9 @@ from torch.nn import functional
 
 from drivecl.arrays import Floats, Mask
 from drivecl.errors import DriveclError
+from drivecl.learning.adam import Adam
 from drivecl.learning.batches import batches
-from drivecl.learning.checkpoint import Checkpoint, adam_state
+from drivecl.learning.checkpoint import Checkpoint
 from drivecl.learning.features import Features
 from drivecl.learning.frames import FrameSet
 from drivecl.learning.halves import Halves, in_halves
@@ -34,6 +35,7 @@ from drivecl.store.recipe import Recipe
 
 _MUON_MIN_OUTPUTS = 11  # the last two layers are too narrow to orthogonalise
 _MAX_GRADIENT_NORM = 1.0
+_ADAM_DECAY = 0.01
 _STAGE_UPDATES = 150  # between two reviews of which frames to draw
 _TRIAL_PART = 0.3  # of a retraining. Any earlier, frames that are not learned yet would pass for harmed.
 
@@ -71,7 +73,7 @@ def fit(
     # A retraining that is as long as a first training gathers as much noise in its weights.
     decays = not replay or settings.updates >= TrainSettings.updates
     muon = Muon([one for one in learning if wide[one]], recipe.first_weight_decay if decays else 0)
-    adam = torch.optim.AdamW([one for one in learning if not wide[one]], fused=True)
+    adam = Adam([one for one in learning if not wide[one]], decay=_ADAM_DECAY)
 
     network.allow_throttles(frames.throttles)
     # A trial of the mirror takes a stage or more, and may have to be undone.
@@ -82,7 +84,7 @@ def fit(
         proven = ~replay.replayed & np.isin(frames.origins, list(replay.mirrored))
         on_trial = ~replay.replayed & ~proven
     mirror = Mirror(Features(network, frames), on_trial, proven)
-    state = [*learning, *network.buffers(), *muon.momenta.values(), *adam_state(adam)]
+    state = [*learning, *network.buffers(), *muon.momenta.values(), *adam.state()]
     done = checkpoint.resume([*state, hardness.state, mirror.state], rng)
     rates = islice(cosine(settings.learning_rate, settings.updates), done, None)
     with seeded(seed), progress_bar(description, settings.updates - done) as advance:
@@ -113,8 +115,7 @@ def fit(
                     coming = next(drawn, None)
                     for group in groups:
                         torch.nn.utils.clip_grad_norm_(group, _MAX_GRADIENT_NORM)
-                    adam.param_groups[0]["lr"] = rate = next(rates)
-                    adam.step()
+                    adam.step(rate := next(rates))
                     muon.step(muon_factor * rate)
                     checkpoint.save_if_due(update, batch.rng_state)
                     advance(1)

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
+from itertools import chain
+from operator import call
 
 import numpy as np
 
@@ -13,10 +16,12 @@ from drivecl.learning.weather.structure import keeps_structure
 from drivecl.learning.weather.translator import WeatherTranslator
 from drivecl.loop.inputs import open_sessions
 from drivecl.loop.settings import AugmentConfig
+from drivecl.runtime.executors import threads
 from drivecl.runtime.progress import notice, progress_bar
+from drivecl.runtime.torch_threads import cores
 from drivecl.store.images import encode
 from drivecl.store.model import SessionNote
-from drivecl.store.records import Kind, SessionInfo
+from drivecl.store.records import Frame, Kind, SessionInfo
 from drivecl.store.session import Session
 from drivecl.store.session_writer import SessionWriter
 from drivecl.store.workspace import Store
@@ -72,38 +77,38 @@ def write_copies(
     pairs = dict.fromkeys((source, target) for _, source, target, _ in jobs)
     gans = {pair: translator.between(session, *pair) for pair in pairs}
     wanted = sum(len(positions) for *_, positions in jobs)
-    rng, share, total = np.random.default_rng(0), min(1.0, most / max(wanted, 1)), 0
-    with progress_bar(f"copying {session.name}", share * wanted) as advance:
-        for drive, source, target, positions in jobs:
-            chosen = np.sort(rng.permutation(positions)[: math.ceil(share * len(positions))])
-            copy = writer.add_drive(replace(drive, weather=target, generated=True))
-            for batch in np.array_split(chosen, math.ceil(len(chosen) / _BATCH)):
-                _write_batch(writer, copy, session, batch, gans[source, target], rng)
-                advance(len(batch))
-            total += len(chosen)
+    rng, share = np.random.default_rng(0), min(1.0, most / max(wanted, 1))
+    batches, total = [], 0
+    for drive, source, target, positions in jobs:
+        chosen = np.sort(rng.permutation(positions)[: math.ceil(share * len(positions))])
+        number = writer.add_drive(replace(drive, weather=target, generated=True))
+        for batch in np.array_split(chosen, math.ceil(len(chosen) / _BATCH)):
+            batches.append(partial(_copies, number, session, batch, gans[source, target], rng.spawn(1)[0]))
+        total += len(chosen)
+    with progress_bar(f"copying {session.name}", total) as advance, threads() as executor:
+        for copy in chain.from_iterable(executor.map(call, batches, buffersize=2 * cores())):
+            if copy:
+                writer.add_frame(*copy)
+            else:
+                writer.skipped[LOST_STRUCTURE] += 1
+            advance(1)
     notice(
         f"  {writer.skipped[LOST_STRUCTURE]:,} of {total:,} generated images lost structure and were dropped"
     )
 
 
-def _write_batch(
-    writer: SessionWriter,
-    drive: int,
-    session: Session,
-    positions: Indices,
-    gan: CycleGan,
-    rng: np.random.Generator,
-) -> None:
-    """A copy keeps its original's label and split."""
+def _copies(
+    drive: int, session: Session, positions: Indices, gan: CycleGan, rng: np.random.Generator
+) -> list[tuple[Frame, bytes] | None]:
+    """A copy keeps its original's label and split. One that lost its structure is None."""
     frames, encoded = zip(*session.read(positions), strict=True)
     originals = np.stack([session.decoded(image) for image in encoded])
     relit = gan.relit(originals)
     # The effects add edges of their own, which would read as damage, and can erase none.
     kept = map(keeps_structure, originals, relit, strict=True)
-    for position, frame, is_kept, generated in zip(
-        positions.tolist(), frames, kept, gan.with_effects(relit, rng), strict=True
-    ):
-        if is_kept:
-            writer.add_frame(frame._replace(drive=drive, source=position), encode(generated))
-        else:
-            writer.skipped[LOST_STRUCTURE] += 1
+    return [
+        (frame._replace(drive=drive, source=position), encode(generated)) if is_kept else None
+        for position, frame, is_kept, generated in zip(
+            positions.tolist(), frames, kept, gan.with_effects(relit, rng), strict=True
+        )
+    ]

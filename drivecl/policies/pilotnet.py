@@ -6,11 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.overrides import has_torch_function
 
 from drivecl.arrays import Floats
 from drivecl.policies.heads import HeadedNetwork
 from drivecl.policies.inputs import MID_GREY
 from drivecl.policies.saliency import visual_backprop
+from drivecl.policies.winograd import convolved
 from drivecl.runtime.hardware import device
 from drivecl.store.records import Rig
 
@@ -40,6 +42,17 @@ class PilotNet(HeadedNetwork):
 
     def features(self, fitted: Tensor) -> Tensor:
         """The last convolution's activations, for 66 x 200 frames on a scale of 0..255."""
+        # A tracer cannot look into compiled code, and that code finds no gradient for the frames.
+        is_traced = has_torch_function((fitted,)) or torch.jit.is_tracing()  # type: ignore[attr-defined,no-untyped-call]
+        if is_traced or fitted.requires_grad or not fitted.is_cpu:
+            return self._features_by_torch(fitted)
+        pictures = fitted.to(torch.float32, copy=True).sub_(MID_GREY)
+        for number, layer in enumerate(one for one in self.convolutions if isinstance(one, nn.Conv2d)):
+            weight = layer.weight if number else self.first_weights_on_rgb()
+            pictures = convolved(pictures, weight, cast(Tensor, layer.bias), layer.stride[0])
+        return pictures.permute(0, 3, 1, 2).flatten(1)
+
+    def _features_by_torch(self, fitted: Tensor) -> Tensor:
         first = cast(nn.Conv2d, self.convolutions[0])
         centred = (fitted - MID_GREY).permute(0, 3, 1, 2)
         features: Tensor = self.convolutions[1:](
@@ -57,4 +70,4 @@ class PilotNet(HeadedNetwork):
         self.convolutions[0].requires_grad_(False)
 
     def saliency(self, fitted: Tensor) -> Floats:
-        return visual_backprop(self.convolutions, lambda: self.features(fitted))
+        return visual_backprop(self.convolutions, lambda: self._features_by_torch(fitted))

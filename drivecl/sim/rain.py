@@ -5,7 +5,8 @@ import math
 from numba import njit
 
 from drivecl.arrays import Floats
-from drivecl.sim.raster import Canvas, borrowing, fill_polygon
+from drivecl.runtime.compiled import borrowing
+from drivecl.sim.raster import Canvas, fill_polygon
 from drivecl.world.scene import Light
 from drivecl.world.vehicle import Pose
 

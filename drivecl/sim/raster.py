@@ -6,28 +6,19 @@ compile to vector instructions; their indices are unsigned, which spares numba's
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from drivecl.arrays import Floats
+from drivecl.runtime.compiled import borrowing
 
 NEAR_M = 0.5
 MAX_CORNERS = 512
 
 _LANES = 16  # columns are taken in whole vectors
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
-
-
-def borrowing[Function: Callable[..., None]](function: Function) -> Function:
-    """Compile a function that makes no array, and so need not count references to those that it is given.
-
-    The counting is atomic, and would take about a tenth of a frame's time.
-    """
-    options: dict[str, Any] = {"cache": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
-    return cast(Function, njit(**options)(function))
 
 
 class Canvas(NamedTuple):

@@ -7,10 +7,11 @@ import numpy as np
 from numba import njit
 
 from drivecl.arrays import Floats, Indices, Pixels
+from drivecl.runtime.compiled import borrowing
 from drivecl.sim.atmosphere import add_glare, light_ground_and_sky, round_to_bytes
 from drivecl.sim.mesh import Mesh
 from drivecl.sim.rain import draw_rain
-from drivecl.sim.raster import MAX_CORNERS, NEAR_M, Canvas, borrowing, fill_polygon, new_canvas
+from drivecl.sim.raster import MAX_CORNERS, NEAR_M, Canvas, fill_polygon, new_canvas
 from drivecl.world.vehicle import Pose
 
 _ROAD_AHEAD_M = 288.0

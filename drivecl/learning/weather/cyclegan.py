@@ -11,7 +11,8 @@ from torch.optim.swa_utils import AveragedModel
 
 from drivecl.arrays import Pixels
 from drivecl.errors import DriveclError
-from drivecl.learning.checkpoint import Checkpoint, adam_state
+from drivecl.learning.adam import Adam
+from drivecl.learning.checkpoint import Checkpoint
 from drivecl.learning.settings import CycleGanSettings
 from drivecl.learning.weather.effects import Effects
 from drivecl.learning.weather.gan_networks import FieldGenerator, PatchDiscriminator, ResnetGenerator
@@ -76,18 +77,14 @@ def train_cyclegan(
     if gan.effects and isinstance(gan.there, FieldGenerator):
         match(gan.there, gan.effects, sources, targets, settings.updates, seed)
     averaged = AveragedModel(gan)
-    optimisers = [
-        torch.optim.Adam(networks.parameters(), settings.learning_rate, betas=(0.5, 0.999), fused=True)
-        for networks in (gan, judges)
-    ]
+    optimisers = [Adam(networks.parameters(), betas=(0.5, 0.999)) for networks in (gan, judges)]
     rng = np.random.default_rng(seed)
 
     state = [tensor for network in (gan, judges, averaged) for tensor in network.state_dict().values()]
-    done = checkpoint.resume([*state, *adam_state(optimisers[0]), *adam_state(optimisers[1])], rng)
+    done = checkpoint.resume([*state, *optimisers[0].state(), *optimisers[1].state()], rng)
     for update in track(range(done, settings.updates), description, settings.updates - done):
         remaining = 1 - update / settings.updates
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = settings.learning_rate * min(1.0, 2 * remaining)
+        rate = settings.learning_rate * min(1.0, 2 * remaining)
         real_source, real_target = (
             pictures[torch.from_numpy(rng.integers(len(pictures), size=settings.batch_size))]
             for pictures in (sources, targets)
@@ -104,14 +101,16 @@ def train_cyclegan(
                 gan.back(real_source) - real_source
             )
         _descend(
-            optimisers[0], adversarial + settings.cycle_weight * cycle + settings.identity_weight * identity
+            optimisers[0],
+            rate,
+            adversarial + settings.cycle_weight * cycle + settings.identity_weight * identity,
         )
 
         with gpu_precision():
             misjudged = _misjudged(judge_source, real_source, fake_source) + _misjudged(
                 judge_target, real_target, shown
             )
-        _descend(optimisers[1], misjudged)
+        _descend(optimisers[1], rate, misjudged)
         if remaining <= _AVERAGED_SHARE:
             averaged.update_parameters(gan)
         checkpoint.save_if_due(update + 1, rng.bit_generator.state)
@@ -133,11 +132,12 @@ def shrink(frames: Pixels, width_px: int) -> Pixels:
 
 
 def _as_pictures(frames: Pixels) -> Tensor:
-    return torch.from_numpy(frames).to(device()).permute(0, 3, 1, 2).float() / 127.5 - 1
+    """In planes, since arithmetic is slow where a pixel's three colours lie side by side."""
+    return torch.from_numpy(frames).to(device()).permute(0, 3, 1, 2).contiguous().float().div_(127.5).sub_(1)
 
 
 def _as_frames(pictures: Tensor) -> Pixels:
-    frames = ((pictures + 1) * 127.5).round().clamp(0, 255).byte().permute(0, 2, 3, 1)
+    frames = (pictures + 1).mul_(127.5).round_().clamp_(0, 255).byte().permute(0, 2, 3, 1)
     return np.ascontiguousarray(frames.cpu().numpy())
 
 
@@ -154,9 +154,9 @@ def _misjudged(judge: nn.Module, real: Tensor, fake: Tensor) -> Tensor:
     return _squared(real_scores - 1) + _squared(fake_scores)
 
 
-def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+def _descend(optimiser: Adam, rate: float, loss: Tensor) -> None:
     if not loss.isfinite():
         raise DriveclError("CycleGAN's training diverged. Lower cyclegan.learning_rate.")
-    optimiser.zero_grad()
-    loss.backward(inputs=optimiser.param_groups[0]["params"])
-    optimiser.step()
+    optimiser.forget_gradients()
+    loss.backward(inputs=optimiser.weights)
+    optimiser.step(rate)

@@ -80,8 +80,8 @@ class Effects(nn.Module):
     def laid_over(self, pictures: Tensor, opacities: list[Tensor]) -> Tensor:
         covered = pictures
         for opacity, colour in zip(opacities, self.colours(), strict=True):
-            covered = covered + opacity * (colour.clamp(-1, 1) - covered)
-        return covered + MIN_CLEAR_SHARE * (pictures - covered)
+            covered = covered.lerp(colour.clamp(-1, 1), opacity)
+        return covered.lerp(pictures, MIN_CLEAR_SHARE)
 
     def forward(self, pictures: Tensor, rng: np.random.Generator) -> Tensor:
         return self.laid_over(pictures, self.opacities(pictures, rng))

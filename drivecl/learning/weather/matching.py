@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from drivecl.learning.adam import Adam
 from drivecl.learning.schedule import cosine
 from drivecl.learning.weather.effects import Effects
 from drivecl.learning.weather.gan_networks import FieldGenerator
@@ -26,7 +27,7 @@ def match(
     rng, sizes = np.random.default_rng(seed), [one.shape[1] for one in _measures(targets[[0] * _BATCH])]
     wanted = list(map(_quantiles, _measures(targets), sizes, strict=True))
     colours, shapes = [*tint.row_terms(), *effects.colours()], effects.shapes()
-    adam = torch.optim.Adam([{"params": colours}, {"params": shapes}], betas=(0.8, 0.95))
+    optimisers = [Adam(weights, betas=(0.8, 0.95)) for weights in (colours, shapes)]
     for share in cosine(1, updates):
         relit = tint(sources[torch.from_numpy(rng.integers(len(sources), size=_BATCH))])
         opacities = effects.opacities(relit, rng)
@@ -36,11 +37,10 @@ def match(
             map(_distance, measures, wanted, strict=True),
             _EFFECT_PRICE * torch.stack(opacities).sum(dim=0).mean(),
         )
-        for group, rate in zip(adam.param_groups, (_COLOUR_RATE, _SHAPE_RATE), strict=True):
-            group["lr"] = share * rate
-        adam.zero_grad()
         loss.backward(inputs=[*colours, *shapes])
-        adam.step()
+        for adam, rate in zip(optimisers, (_COLOUR_RATE, _SHAPE_RATE), strict=True):
+            adam.step(share * rate)
+            adam.forget_gradients()
 
 
 def _measures(pictures: Tensor) -> list[Tensor]:
