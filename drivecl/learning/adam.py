@@ -1,4 +1,4 @@
-"""torch's AdamW as a function. Its optimiser classes first load torch's compiler, which takes over a second."""
+"""torch's AdamW as a function. Its optimiser classes load torch's compiler, which takes a second or two."""
 
 from collections.abc import Iterable
 

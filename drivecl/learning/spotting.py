@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 import torch
+from numba import njit
 from torch import Tensor, nn
 
 from drivecl.arrays import Floats, Mask, Pixels
@@ -22,7 +23,7 @@ _HEIGHT_PX, _WIDTH_PX = INPUT_SIZE_PX
 _SPOT_SPREAD_PX = 10.0
 
 _PASTED_SHARE = 0.7
-_DISTANCE_M = (10, 45)
+_NEAREST_M, _FARTHEST_M = 10, 45
 _BOX_WIDTH_M, _BOX_HEIGHT_M = (0.4, 2.2), (0.6, 1.6)
 _MAX_ASIDE_M, _MAX_ASIDE_PX = 8.0, 70.0
 _IN_THE_WAY_M = 1.8  # from the path; half a lane
@@ -63,20 +64,19 @@ def paste_boxes(
     spots[~allowed] = np.nan
     for row in np.flatnonzero(allowed & (rng.random(len(pixels)) < _PASTED_SHARE)):
         depth = rng.uniform(-1, 1)
-        distance_m = math.exp(np.interp(depth, (-1, 1), np.log(_DISTANCE_M)))
+        distance_m = _NEAREST_M * (_FARTHEST_M / _NEAREST_M) ** ((depth + 1) / 2)
         across_px_per_m = camera.focal_px / distance_m * _WIDTH_PX / camera.width_px
         up_px_per_m = camera.focal_px / distance_m * _HEIGHT_PX / camera.height_px
         middle_px = _WIDTH_PX / 2 + rng.uniform(-1, 1) * min(_MAX_ASIDE_PX, _MAX_ASIDE_M * across_px_per_m)
         half_width_px = rng.uniform(*_BOX_WIDTH_M) * across_px_per_m / 2
         foot_px = SKY_SHARE * _HEIGHT_PX + MOUNT_HEIGHT_M * up_px_per_m
-        down = _cover(foot_px - rng.uniform(*_BOX_HEIGHT_M) * up_px_per_m, foot_px, _HEIGHT_PX)
-        if down.any():
-            _paint(
-                pixels[row],
-                down,
-                _cover(middle_px - half_width_px, middle_px + half_width_px, _WIDTH_PX),
-                rng,
+        top_px = foot_px - rng.uniform(*_BOX_HEIGHT_M) * up_px_per_m
+        if top_px < _HEIGHT_PX and foot_px > 0:
+            box = (
+                _covered(top_px, foot_px, _HEIGHT_PX),
+                _covered(middle_px - half_width_px, middle_px + half_width_px, _WIDTH_PX),
             )
+            _paint(pixels[row], *box, _colours(rng), rng.uniform(0.4, 1))
             presence = np.exp(-(((columns_px - middle_px) / _SPOT_SPREAD_PX) ** 2) / 2)
             spots[row] = presence, presence * depth
             path_m = along_arc(Pose(0.0, 0.0, 0.0), labels[row], distance_m).y_m
@@ -84,18 +84,38 @@ def paste_boxes(
     return spots, in_the_way
 
 
-def _cover(start_px: float, end_px: float, count: int) -> Floats:
-    """How much of each of `count` pixels lies between the two."""
-    return np.diff(np.arange(count + 1.0).clip(start_px, end_px))
+def _covered(start_px: float, end_px: float, size_px: int) -> tuple[float, float]:
+    return max(float(start_px), 0.0), min(float(end_px), float(size_px))
 
 
-def _paint(frame: Pixels, down: Floats, across: Floats, rng: np.random.Generator) -> None:
-    """Bands of random grey, in cells of random tint, and see-through as if in fog."""
-    box = np.ix_(down > 0, across > 0)
-    behind = frame[box]
-    cells = rng.integers((2, 1), 5)
-    colours = 255 * rng.random((cells[0], 1, 1)) ** 1.5 + rng.normal(0, rng.uniform(0, 60), (*cells, 3))
-    cell_of = (np.arange(size) * count // size for size, count in zip(behind.shape, cells, strict=False))
-    paint = colours.clip(0, 255)[np.ix_(*cell_of)] * min(1, behind.mean() / _WELL_LIT)
-    opacity = rng.uniform(0.4, 1) * np.outer(down, across)[box][..., None]
-    frame[box] = np.rint(behind + opacity * (paint - behind))
+def _colours(rng: np.random.Generator) -> Floats:
+    """Bands of random grey, in cells of random tint."""
+    bands, cells = rng.integers((2, 1), 5)
+    return 255 * rng.random((bands, 1, 1)) ** 1.5 + rng.normal(0, rng.uniform(0, 60), (bands, cells, 3))
+
+
+@njit(cache=True, nogil=True)
+def _paint(
+    frame: Pixels,
+    down_px: tuple[float, float],
+    across_px: tuple[float, float],
+    colours: Floats,
+    opacity: float,
+) -> None:
+    """The box is see-through, as if in fog. Its edges cover a part of their pixels."""
+    top, left = math.floor(down_px[0]), math.floor(across_px[0])
+    behind = frame[top : math.ceil(down_px[1]), left : math.ceil(across_px[1])]
+    rows, columns, _ = behind.shape
+    light = min(1.0, behind.mean() / _WELL_LIT)
+    for row in range(rows):
+        height_px = min(top + row + 1, down_px[1]) - max(top + row, down_px[0])
+        for column in range(columns):
+            share = (
+                opacity
+                * height_px
+                * (min(left + column + 1, across_px[1]) - max(left + column, across_px[0]))
+            )
+            for channel in range(3):
+                colour = colours[row * len(colours) // rows, column * colours.shape[1] // columns, channel]
+                change = light * min(max(colour, 0), 255) - behind[row, column, channel]
+                behind[row, column, channel] = round(behind[row, column, channel] + share * change)

@@ -3,11 +3,13 @@
 Frames are (n, height, width, 3). Lengths in pixels are for 66 x 200, and grow with a frame.
 """
 
+import math
 from functools import cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numba import njit
 
 from drivecl.arrays import Floats, Mask, Pixels
 from drivecl.policies.inputs import INPUT_SIZE_PX
@@ -62,16 +64,41 @@ def _bend_rad(bend_per_m: float, depth_m: Floats | float) -> Floats:
 def seen_with(frame: Pixels, camera: Camera, change: Change) -> Pixels:
     """Each row of the ground lies at one depth, so it only slides."""
     height_px, width_px, _ = frame.shape
-    rows, columns = np.indices((height_px, width_px), np.float32, sparse=True)
+    rows = np.arange(height_px)
     below = ((rows + 0.5) / height_px - SKY_SHARE).clip(1e-4)  # the horizon, in frame heights
     depth_m = camera.focal_px * MOUNT_HEIGHT_M / (below * camera.height_px)
     slide_rad = change.right_m / depth_m + change.turn_rad - _bend_rad(change.bend_per_m, depth_m)
-    across = columns + slide_rad * camera.focal_px * width_px / camera.width_px
-    down = rows + change.bump_px * height_px / _HEIGHT_PX * np.exp(-below * _HEIGHT_PX / _BUMP_FADE_PX)
-    across, down = (one.astype(np.float32) for one in np.broadcast_arrays(across, down))
-    return np.asarray(
-        cv2.remap(frame, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.uint8
-    )
+    across_px = slide_rad * camera.focal_px * width_px / camera.width_px
+    down_px = change.bump_px * height_px / _HEIGHT_PX * np.exp(-below * _HEIGHT_PX / _BUMP_FADE_PX)
+    from_rows = (rows + down_px).clip(0, height_px - 1)
+    return _slid(frame.reshape(height_px, -1), from_rows, across_px).reshape(frame.shape)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _slid(frame: Pixels, from_rows: Floats, across_px: Floats) -> Pixels:
+    """Bilinear, and the edges go on. A row holds its pixels' three colours in turn."""
+    slid, line = np.empty_like(frame), np.empty(frame.shape[1], np.float32)
+    for row in range(len(frame)):
+        top, whole_px = int(from_rows[row]), math.floor(across_px[row])
+        down, across = np.float32(from_rows[row] - top), np.float32(across_px[row] - whole_px)
+        upper, lower, out = frame[top], frame[min(top + 1, len(frame) - 1)], slid[row]
+        for place in range(len(line)):
+            # With the half, the cut to a byte rounds.
+            line[place] = (
+                np.float32(upper[place]) * (np.float32(1) - down)
+                + np.float32(lower[place]) * down
+                + np.float32(0.5)
+            )
+        first = min(max(-3 * whole_px, 0), len(line))
+        end = min(max(len(line) - 3 * (whole_px + 1), first), len(line))
+        inside, seen = out[first:end], line[first + 3 * whole_px :]
+        for place in range(len(inside)):
+            inside[place] = np.int32(seen[place] + across * (seen[place + 3] - seen[place]))
+        for place in range(first):
+            out[place] = np.int32(line[place % 3])
+        for place in range(end, len(line)):
+            out[place] = np.int32(line[place % 3 - 3])
+    return slid
 
 
 def steered_with(label: float, speed_mps: float, change: Change) -> float:

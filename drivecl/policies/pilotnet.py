@@ -43,14 +43,17 @@ class PilotNet(HeadedNetwork):
     def features(self, fitted: Tensor) -> Tensor:
         """The last convolution's activations, for 66 x 200 frames on a scale of 0..255."""
         # A tracer cannot look into compiled code, and that code finds no gradient for the frames.
-        is_traced = has_torch_function((fitted,)) or torch.jit.is_tracing()  # type: ignore[attr-defined,no-untyped-call]
+        is_traced = has_torch_function((fitted,))
         if is_traced or fitted.requires_grad or not fitted.is_cpu:
             return self._features_by_torch(fitted)
-        pictures = fitted.to(torch.float32, copy=True).sub_(MID_GREY)
-        for number, layer in enumerate(one for one in self.convolutions if isinstance(one, nn.Conv2d)):
-            weight = layer.weight if number else self.first_weights_on_rgb()
-            pictures = convolved(pictures, weight, cast(Tensor, layer.bias), layer.stride[0])
-        return pictures.permute(0, 3, 1, 2).flatten(1)
+        layers = [one for one in self.convolutions if isinstance(one, nn.Conv2d)]
+        out = convolved(
+            np.subtract(fitted.numpy(), MID_GREY, dtype=np.float32),
+            [self.first_weights_on_rgb(), *(layer.weight for layer in layers[1:])],
+            [cast(Tensor, layer.bias) for layer in layers],
+            [layer.stride[0] for layer in layers],
+        )
+        return out.permute(0, 3, 1, 2).flatten(1)
 
     def _features_by_torch(self, fitted: Tensor) -> Tensor:
         first = cast(nn.Conv2d, self.convolutions[0])

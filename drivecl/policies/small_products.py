@@ -15,6 +15,7 @@ from numba.extending import intrinsic
 
 from drivecl.arrays import Floats
 from drivecl.runtime.compiled import borrowing
+from drivecl.runtime.lanes import in_every_lane
 
 LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
 SET, ADD, RECTIFY = range(3)  # `out` becomes the product, grows by it, or becomes its ReLU
@@ -77,7 +78,7 @@ def _emit_block(
     with cgutils.for_range(builder, builder.extract_value(left.shape, 1)) as term:
         factors = [builder.load(place, align=4) for place in vectors_in(right, term.index)]
         for row, own in zip(rows, sums, strict=True):
-            number = _in_every_lane(builder, builder.load(_address(builder, left, row, term.index)))
+            number = in_every_lane(builder, builder.load(_address(builder, left, row, term.index)), _VECTOR)
             for total, factor in zip(own, factors, strict=True):
                 product = builder.fmul(number, factor, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
@@ -108,9 +109,3 @@ def _address(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
     return builder.bitcast(
         builder.gep(builder.bitcast(matrix.data, cgutils.voidptr_t), [offset]), _NUMBER.as_pointer()
     )
-
-
-def _in_every_lane(builder: Any, number: Any) -> Any:
-    first_lane = ir.VectorType(ir.IntType(32), LANES)(None)
-    vector = builder.insert_element(_VECTOR(ir.Undefined), number, _INDEX(0))
-    return builder.shuffle_vector(vector, vector, first_lane)

@@ -1,4 +1,4 @@
-"""A convolution with its ReLU, forward and backward, for PilotNet on a processor.
+"""PilotNet's convolutions and their ReLUs, forward and backward, on a processor.
 
 Down a picture, a convolution is a product of polynomials, which takes fewer multiplications if they are
 multiplied at a few points and then interpolated (Winograd 1980; Lavin and Gray 2016, arXiv:1509.09308). So a
@@ -6,15 +6,19 @@ band of rows is mixed into one row for each point, each of those is convolved ac
 results are mixed back. With a stride of 2, the even and the odd rows are two phases that share the points.
 That halves the multiplications, and differs from torch's float32 by rounding only.
 
-Pictures are (n, height, width, channels).
+All layers run in one compiled call, so that threads seldom wait for the interpreter. In it, pictures are
+(frame, row, all of that row's columns and channels), and `of_x` is the loss's gradient with respect to `x`.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numba import njit
+from numpy.lib.stride_tricks import as_strided
 from torch import Tensor
 
 from drivecl.arrays import Floats, Indices
@@ -25,14 +29,23 @@ _MAX_BAND_ROWS = 7  # with more, the mixing costs what the fewer multiplications
 
 
 class _Mixes(NamedTuple):
-    points: Indices  # how many each phase uses
-    of_inputs: Floats  # (phase, point, a row of that phase)
-    of_kernel: Floats  # (phase and point, a row of the kernel)
-    to_outputs: Floats  # (a row of the band, point), and a last column of ones for the bias
+    points: Indices  # how many each phase uses. There are as many phases as the stride.
+    inputs: Floats  # (phase, point, a row of that phase)
+    kernel: Floats  # (phase and point, a row of the kernel)
+    outputs: Floats  # (a row of the band, point), and a last column of ones for the bias
+
+
+class _Layer(NamedTuple):
+    weight: Floats  # (output channel, row, column, input channel)
+    bias: Floats
+    mixes: _Mixes
+    kernels: Floats  # (phase and point, column and input channel, output channel): the mixed weight
+    pictures: Floats
+    out: Floats
 
 
 class _Scratch(NamedTuple):
-    """What one band needs on its way. The two of a pair are views of the same numbers."""
+    """What one band needs on its way. The first two are views of the same numbers, and so are the others."""
 
     mixed_rows: Floats  # (point, all of a row)
     windows: Floats  # (point, output column, what the kernel covers there)
@@ -40,61 +53,53 @@ class _Scratch(NamedTuple):
     products: Floats  # (point, output column, output channel)
 
 
-def convolved(pictures: Tensor, weight: Tensor, bias: Tensor, stride: int) -> Tensor:
-    """`relu(conv2d(...))`, for a square kernel without padding."""
-    out: Tensor = _Convolution.apply(pictures.contiguous(), weight, bias, stride)  # type: ignore[no-untyped-call]
+def convolved(
+    pictures: Floats, weights: Sequence[Tensor], biases: Sequence[Tensor], strides: Sequence[int]
+) -> Tensor:
+    """As `relu(conv2d(...))` for each layer in turn, with square kernels and no padding.
+
+    `pictures` are float32, (n, height, width, channels). So is the result, which has a gradient for the layers.
+    """
+    out: Tensor = _Convolutions.apply(pictures, strides, *weights, *biases)  # type: ignore[no-untyped-call]
     return out
 
 
-class _Convolution(torch.autograd.Function):
+class _Convolutions(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, pictures: Tensor, weight: Tensor, bias: Tensor, stride: int) -> Tensor:
-        count, height, width, channels = pictures.shape
-        outputs, _, size, _ = weight.shape
-        rows, columns = (height - size) // stride + 1, (width - size) // stride + 1
-        mixes = _mixes(rows, size, stride)
-        points = int(mixes.points[0])
-
-        mixed, products = torch.empty(points, width * channels), torch.empty(points + 1, columns, outputs)
-        windows = mixed.unfold(1, size * channels, stride * channels)
-        scratch = _Scratch(mixed.numpy(), windows.numpy(), _by_row(products, 1), products.numpy())
-        products[points] = bias
-
-        kernels = torch.empty(stride * points, size * channels, outputs)
-        kernel_rows = np.ascontiguousarray(weight.detach().numpy().transpose(2, 3, 1, 0)).reshape(size, -1)
-        multiply(_by_row(kernels, 1), mixes.of_kernel, kernel_rows, SET)
-
-        out = torch.empty(count, rows, columns, outputs)
-        _forward(_by_row(out), _by_row(pictures), kernels.numpy(), mixes, scratch)
-        context.save_for_backward(pictures, out)
-        context.kept = kernels, mixes, scratch, size
-        return out
+    def forward(context: Any, pictures: Floats, strides: Sequence[int], *parameters: Tensor) -> Tensor:
+        (count, height, width, _), layers = pictures.shape, []
+        pictures = np.ascontiguousarray(pictures).reshape(count, height, -1)
+        for stride, weight, bias in zip(strides, parameters, parameters[len(strides) :], strict=False):
+            outputs, channels, size, _ = weight.shape
+            if pictures.shape[2] != width * channels or min(height, width) < size:
+                raise ValueError(f"A kernel of {tuple(weight.shape)} does not fit these pictures.")
+            height, width = (height - size) // stride + 1, (width - size) // stride + 1
+            mixes, out = _mixes(height, size, stride), torch.empty(count, height, width * outputs).numpy()
+            kernels = torch.empty(len(mixes.kernel), size * channels, outputs).numpy()
+            by_row = np.ascontiguousarray(weight.numpy().transpose(0, 2, 3, 1))
+            layers.append(_Layer(by_row, bias.numpy(), mixes, kernels, pictures, out))
+            pictures = out
+        context.layers = tuple(layers)
+        _forward(context.layers)
+        return torch.from_numpy(pictures.reshape(count, height, width, -1))
 
     @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor, Tensor, None]:
-        (pictures, out), (kernels, mixes, scratch, size) = context.saved_tensors, context.kept
-        of_pictures = torch.zeros(pictures.shape if context.needs_input_grad[0] else (0, *pictures.shape[1:]))
-        of_kernels, of_bias = torch.zeros_like(kernels), torch.zeros(out.shape[2:])
-        turned = (
-            np.ascontiguousarray(kernels.numpy().transpose(0, 2, 1)) if len(of_pictures) else kernels.numpy()
+    def backward(context: Any, *of_outs: Tensor) -> tuple[Tensor | None, ...]:
+        layers, needed = context.layers, context.needs_input_grad[2:]
+        first = min(place % len(layers) for place, is_needed in enumerate(needed) if is_needed)
+        of_weights = tuple(np.empty_like(layer.weight) for layer in layers)
+        of_biases = tuple(np.empty_like(layer.bias) for layer in layers)
+        of_out = np.ascontiguousarray(of_outs[0].numpy()).reshape(layers[-1].out.shape)
+        _backward(layers, first, of_out, of_weights, of_biases)
+        found = *(one.transpose(0, 3, 1, 2) for one in of_weights), *of_biases
+        return (
+            None,
+            None,
+            *(
+                torch.from_numpy(one) if is_needed else None
+                for one, is_needed in zip(found, needed, strict=True)
+            ),
         )
-        _backward(
-            (_by_row(of_pictures), of_kernels.numpy(), _by_row(of_bias, 0)),
-            _by_row(gradients[0].contiguous()),
-            _by_row(out),
-            _by_row(pictures),
-            turned,
-            mixes,
-            scratch,
-            np.empty((len(mixes.to_outputs), of_bias.numel()), np.float32),
-        )
-        of_weight = torch.empty(size, size, pictures.shape[3], out.shape[3])
-        multiply(_by_row(of_weight, 1), mixes.of_kernel.T, _by_row(of_kernels, 1), SET)
-        return of_pictures if len(of_pictures) else None, of_weight.permute(3, 2, 0, 1), of_bias.sum(0), None
-
-
-def _by_row(tensor: Tensor, first_joined: int = 2) -> Floats:
-    return tensor.detach().flatten(first_joined).numpy()
 
 
 @cache
@@ -108,59 +113,128 @@ def _mixes(rows: int, kernel_rows: int, stride: int) -> _Mixes:
     def powers(count: int) -> Floats:
         return np.asarray(np.sin(angles) ** np.arange(count) * np.cos(angles) ** np.arange(count)[::-1])
 
-    of_inputs = np.zeros((stride, points[0], points[0]), np.float32)
-    of_kernel = np.zeros((stride, points[0], kernel_rows), np.float32)
+    inputs = np.zeros((stride, points[0], points[0]), np.float32)
+    kernel = np.zeros((stride, points[0], kernel_rows), np.float32)
     for phase, used in enumerate(points):
-        of_inputs[phase, :used, :used] = np.linalg.inv(powers(used)[:used]).T
-        of_kernel[phase, :used, phase::stride] = powers(taps[phase])[:used]
-    to_outputs = np.ones((band_rows, points[0] + 1), np.float32)
-    to_outputs[:, :-1] = powers(band_rows).T
-    return _Mixes(points, of_inputs, of_kernel.reshape(-1, kernel_rows), to_outputs)
+        inputs[phase, :used, :used] = np.linalg.inv(powers(used)[:used]).T
+        kernel[phase, :used, phase::stride] = powers(taps[phase])[:used]
+    outputs = np.ones((band_rows, points[0] + 1), np.float32)
+    outputs[:, :-1] = powers(band_rows).T
+    return _Mixes(points, inputs, kernel.reshape(-1, kernel_rows), outputs)
 
 
-@borrowing
-def _forward(out: Floats, pictures: Floats, kernels: Floats, mixes: _Mixes, scratch: _Scratch) -> None:
-    stride, band_rows = len(mixes.points), len(mixes.to_outputs)
-    for frame in range(len(out)):
-        for top in range(0, out.shape[1], band_rows):
-            for phase, points in enumerate(mixes.points):
-                rows = pictures[frame, stride * top + phase :: stride][:points]
-                multiply(scratch.mixed_rows[:points], mixes.of_inputs[phase, :, : len(rows)], rows, SET)
-                for point in range(points):
-                    kernel = kernels[phase * mixes.points[0] + point]
-                    multiply(scratch.products[point], scratch.windows[point], kernel, ADD if phase else SET)
-            multiply(out[frame, top : top + band_rows], mixes.to_outputs, scratch.product_rows, RECTIFY)
+@njit(cache=True, nogil=True)
+def _forward(layers: tuple[_Layer, ...]) -> None:
+    for layer in layers:
+        kernel_rows = _turned(layer.weight.reshape(1, len(layer.weight), -1)).reshape(
+            layer.weight.shape[1], -1
+        )
+        multiply(layer.kernels.reshape(len(layer.kernels), -1), layer.mixes.kernel, kernel_rows, SET)
+        _layer_forward(layer, _scratch(layer))
 
 
-@borrowing
+@njit(cache=True, nogil=True)
 def _backward(
-    wanted: tuple[Floats, Floats, Floats],
+    layers: tuple[_Layer, ...],
+    first: int,
     of_out: Floats,
-    out: Floats,
-    pictures: Floats,
-    turned_kernels: Floats,
-    mixes: _Mixes,
-    scratch: _Scratch,
-    of_band: Floats,
+    of_weights: tuple[Floats, ...],
+    of_biases: tuple[Floats, ...],
 ) -> None:
-    """The steps of `_forward` in reverse. Each `of_...` is the loss's gradient with respect to that."""
-    of_pictures, of_kernels, of_bias = wanted
-    stride, band_rows = len(mixes.points), len(mixes.to_outputs)
-    for frame in range(len(out)):
-        for top in range(0, out.shape[1], band_rows):
-            height = min(band_rows, out.shape[1] - top)
+    """It goes back no further than to the layer `first`."""
+    for number in range(len(layers) - 1, first - 1, -1):
+        layer, of_bias = layers[number], of_biases[number]
+        goes_on = number > first
+        of_pictures = np.zeros_like(layer.pictures if goes_on else layer.pictures[:0])
+        of_kernels, scratch = np.zeros_like(layer.kernels), _scratch(layer)
+        of_band = np.empty((len(layer.mixes.outputs), of_out.shape[2]), np.float32)
+        turned = _turned(layer.kernels) if goes_on else layer.kernels
+        _layer_backward(layer, scratch, turned, of_out, of_band, of_kernels, of_pictures)
+
+        of_kernel_rows = np.empty((layer.weight.shape[1], of_kernels[0].size), np.float32)
+        multiply(of_kernel_rows, layer.mixes.kernel.T, of_kernels.reshape(len(of_kernels), -1), SET)
+        _turn(of_weights[number].reshape(1, len(of_bias), -1), of_kernel_rows.reshape(1, -1, len(of_bias)))
+        for channel in range(len(of_bias)):
+            of_bias[channel] = scratch.products[-1, :, channel].sum()
+        of_out = of_pictures
+
+
+@njit(cache=True)
+def _scratch(layer: _Layer) -> _Scratch:
+    (outputs, size, _, channels), points, stride = (
+        layer.weight.shape,
+        layer.mixes.points[0],
+        len(layer.mixes.points),
+    )
+    columns = layer.out.shape[2] // outputs
+    mixed = np.empty((points, layer.pictures.shape[2]), np.float32)
+    row_bytes, number_bytes = mixed.strides
+    windows = as_strided(
+        mixed, (points, columns, size * channels), (row_bytes, stride * channels * number_bytes, number_bytes)
+    )
+    products = np.zeros((points + 1, columns, outputs), np.float32)
+    return _Scratch(mixed, windows, products.reshape(points + 1, -1), products)
+
+
+@njit(cache=True)
+def _turned(matrices: Floats) -> Floats:
+    turned = np.empty((len(matrices), matrices.shape[2], matrices.shape[1]), np.float32)
+    _turn(turned, matrices)
+    return turned
+
+
+@borrowing
+def _turn(turned: Floats, matrices: Floats) -> None:
+    for number in range(len(turned)):
+        for row in range(turned.shape[1]):
+            for column in range(turned.shape[2]):
+                turned[number, row, column] = matrices[number, column, row]
+
+
+@borrowing
+def _layer_forward(layer: _Layer, scratch: _Scratch) -> None:
+    mixes, stride, band_rows = layer.mixes, len(layer.mixes.points), len(layer.mixes.outputs)
+    for column in range(scratch.products.shape[1]):
+        for channel, bias in enumerate(layer.bias):
+            scratch.products[-1, column, channel] = bias
+    for frame in range(len(layer.out)):
+        for top in range(0, layer.out.shape[1], band_rows):
+            for phase, points in enumerate(mixes.points):
+                rows = layer.pictures[frame, stride * top + phase :: stride][:points]
+                multiply(scratch.mixed_rows[:points], mixes.inputs[phase, :, : len(rows)], rows, SET)
+                for point in range(points):
+                    kernel = layer.kernels[phase * mixes.points[0] + point]
+                    multiply(scratch.products[point], scratch.windows[point], kernel, ADD if phase else SET)
+            multiply(layer.out[frame, top : top + band_rows], mixes.outputs, scratch.product_rows, RECTIFY)
+
+
+@borrowing
+def _layer_backward(
+    layer: _Layer,
+    scratch: _Scratch,
+    turned_kernels: Floats,
+    of_out: Floats,
+    of_band: Floats,
+    of_kernels: Floats,
+    of_pictures: Floats,
+) -> None:
+    """The steps of `_layer_forward` in reverse. The scratch's row for the bias adds up the bias's gradient."""
+    mixes, stride, band_rows = layer.mixes, len(layer.mixes.points), len(layer.mixes.outputs)
+    of_bias = scratch.product_rows[-1]
+    for frame in range(len(of_out)):
+        for top in range(0, of_out.shape[1], band_rows):
+            height = min(band_rows, of_out.shape[1] - top)
             for row in range(height):
+                out, gradients = layer.out[frame, top + row], of_out[frame, top + row]
                 for place in range(len(of_bias)):
-                    gradient = of_out[frame, top + row, place]
-                    of_band[row, place] = gradient = (
-                        gradient if out[frame, top + row, place] > 0 else np.float32(0)
-                    )
+                    gradient = gradients[place] * np.float32(out[place] > 0)
+                    of_band[row, place] = gradient
                     of_bias[place] += gradient
-            multiply(scratch.product_rows[:-1], mixes.to_outputs[:height].T, of_band, SET)
+            multiply(scratch.product_rows[:-1], mixes.outputs[:height].T, of_band, SET)
             for phase, points in enumerate(mixes.points):
                 first, own = stride * top + phase, phase * mixes.points[0]
-                rows = pictures[frame, first::stride][:points]
-                mix = mixes.of_inputs[phase, :points, : len(rows)]
+                rows = layer.pictures[frame, first::stride][:points]
+                mix = mixes.inputs[phase, :points, : len(rows)]
                 multiply(scratch.mixed_rows[:points], mix, rows, SET)
                 for point in range(points):
                     multiply(of_kernels[own + point], scratch.windows[point].T, scratch.products[point], ADD)

@@ -26,7 +26,7 @@ def _fraction(value: float) -> float:
 @borrowing
 def draw_rain(image: Floats, canvas: Canvas, corners: Floats, light: Light, pose: Pose) -> None:
     cos, sin = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
-    half_view = canvas.cover.shape[1] / 2 / canvas.focal_px
+    half_view = canvas.width_px / 2 / canvas.focal_px
     for streak in range(int(light.rain * _DOWNPOUR_STREAKS)):
         x_m = _BOX_SIDE_M * (_fraction(streak * _STEPS[0] - pose.x_m / _BOX_SIDE_M) - 0.5)
         y_m = _BOX_SIDE_M * (_fraction(streak * _STEPS[1] - pose.y_m / _BOX_SIDE_M) - 0.5)

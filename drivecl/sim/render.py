@@ -56,7 +56,7 @@ def _fade(distance_m: float, range_m: float) -> float:
 
 @njit(inline="always")
 def _in_view(canvas: Canvas, ahead_m: float, right_m: float, radius_m: float) -> bool:
-    half_view = canvas.cover.shape[1] / 2 / canvas.focal_px
+    half_view = canvas.width_px / 2 / canvas.focal_px
     margin_m = radius_m * math.sqrt(1 + half_view**2)
     return bool(ahead_m + radius_m > NEAR_M and abs(right_m) < half_view * ahead_m + margin_m)
 

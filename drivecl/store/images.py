@@ -1,8 +1,10 @@
 """Frames to bytes and back."""
 
 import io
+from contextlib import suppress
 
 import numpy as np
+import simplejpeg
 from PIL import Image
 
 from drivecl.arrays import Pixels
@@ -19,6 +21,11 @@ def encode(frame: Pixels) -> bytes:
 
 def decode(encoded: bytes, size_px: tuple[int, int] | None = None) -> Pixels:
     """`size_px` is the width and height to shrink it to."""
+    with suppress(ValueError, KeyError):
+        # Most frames are flawless JPEGs of that size. simplejpeg gives Pillow's pixels in half the time.
+        height_px, width_px, colours, _ = simplejpeg.decode_jpeg_header(encoded)
+        if (width_px, height_px) == size_px and colours == "YCbCr":
+            return np.asarray(simplejpeg.decode_jpeg(encoded))
     image = Image.open(io.BytesIO(encoded), formats=FORMATS)
     if size_px is None or size_px == image.size:
         return np.asarray(image.convert("RGB"))
