@@ -18,7 +18,7 @@ from drivecl.cli.main import main
 
 _NO_MOUNTS = 77
 _OWN_USERS_AND_MOUNTS = 0x10000000 | 0x20000
-_PRELOADED = ["torch._dynamo", "drivecl.cli.dispatch", "drivecl.loop.demo", "pytest"]
+_PRELOADED = ["drivecl.cli.dispatch", "drivecl.loop.demo", "pytest"]
 
 
 def context():

@@ -67,6 +67,8 @@ def after_the_demo(tmp_path_factory, shared_data):
     folder = tmp_path_factory.mktemp("demo")
     with chdir(folder):
         assert run(small(["demo"])) == 0
+    # Several pages run the same studies, which reuse their steps.
+    (folder / "workspace/studies").symlink_to(tmp_path_factory.mktemp("studies"))
     write_signs(folder / "data")
     (folder / "examples").symlink_to(ROOT / "examples")
     (folder / "data/MNIST").symlink_to(shared_data / "MNIST")

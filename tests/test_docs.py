@@ -15,6 +15,7 @@ def examples(page, language="python"):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "result"), [(0, "result"), (1, "rewarded"), (2, "p_sm"), (3, "cars")])
 def test_the_python_examples_run(number, result, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -4,9 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_the_configs_and_the_template_and_runs_elsewhere(tmp_path):
     source, installed = tmp_path / "source", tmp_path / "installed"
     for folder in ("drivecl", "configs"):
@@ -23,6 +26,7 @@ def test_the_wheel_holds_the_configs_and_the_template_and_runs_elsewhere(tmp_pat
     assert {path.relative_to(installed / "drivecl") for path in installed.rglob("*.yaml")} == configs
     code = """
 import drivecl.configs
+import pytest
 from drivecl.api.config import compose
 from drivecl.loop.settings import DemoConfig
 print(drivecl.configs.__file__, compose(DemoConfig, ["memory=paper"]).memory.method)

@@ -1,5 +1,6 @@
 """The entry point: the process's signals, streams and exit. It takes Ctrl-C before the slow imports."""
 
+import gc
 import io
 import signal
 import sys
@@ -22,4 +23,5 @@ def main() -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     except KeyboardInterrupt:
         status = INTERRUPTED
+    gc.freeze()  # or Python would spend half a second on looking through torch's objects for garbage
     sys.exit(status)

@@ -27,6 +27,7 @@ _MIN_CANDIDATES_PER_BIN = 1000
 _CANDIDATES_PER_PICK = 10
 _EXACT_CANDIDATES = 2000
 _SAMPLE_PER_BIN = 200  # to tell how rare its frames are
+_SMALL_POOL = 5000  # its samples would overlap so much that all of its features are found at once
 
 
 class _Pool(NamedTuple):
@@ -54,6 +55,8 @@ def _submodular(pool: _Pool, budget: int, rng: np.random.Generator) -> Indices:
     members = [rng.permutation(rows) for rows in pool.members()]
     totals, rarity = [pool.weights[own].sum() for own in members], None
     if pool.is_mixed:
+        if len(pool.bins) <= _SMALL_POOL:
+            pool = pool._replace(features=pool.features(np.arange(len(pool.bins))).__getitem__)
         rarity = Rarity(to_unit_length(pool.features(rng.permutation(len(pool.bins))[:USUAL_FRAMES])))
         samples = (to_unit_length(pool.features(own[:_SAMPLE_PER_BIN])) for own in members)
         totals = [total * rarity(rows).mean() for total, rows in zip(totals, samples, strict=True)]

@@ -40,8 +40,9 @@ def compared(
     whole_suite: Sequence[Scenario],
     config: CompareConfig,
     is_futile: Callable[[Mapping[str, Sequence[Pair]]], bool] = lambda pairs: False,
+    most_drives: int = ROUNDS[-1],
 ) -> Comparison:
-    """`is_futile` may end the driving before the verdict is settled."""
+    """`is_futile` may end the driving before the verdict is settled, and must by `most_drives`."""
     for model in models:  # a second model that cannot drive is refused before the first has driven
         environment = runner.environment(model)
         model.weights()
@@ -64,7 +65,7 @@ def compared(
         return paired(*driven, unrepeatable=unrepeatable)
 
     if config.drives is None:
-        notice(f"  Driving until the verdict is settled, up to {ROUNDS[-1]:,} roads per scenario.")
+        notice(f"  Driving until the verdict is settled, up to {most_drives:,} roads per scenario.")
         verdict = drive_until_settled(list(scenarios), drive_up_to, is_futile)
     else:
         offered = environment.episodes(config.request(next(iter(scenarios.values())), ROUNDS[1]))

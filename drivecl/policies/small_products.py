@@ -11,10 +11,9 @@ from typing import Any
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from drivecl.arrays import Floats
-from drivecl.runtime.compiled import borrowing
+from drivecl.runtime.compiled import borrowing, in_llvm
 from drivecl.runtime.lanes import in_every_lane
 
 LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
@@ -40,7 +39,7 @@ def multiply(out: Floats, left: Floats, right: Floats, ending: int) -> None:
             column += 2 * LANES
 
 
-@intrinsic(prefer_literal=True)
+@in_llvm
 def _band(_: Any, out: Any, left: Any, right: Any, ending: Any, column: Any, vectors: Any) -> Any:
     """All rows of the product, for a few vectors of its columns."""
 

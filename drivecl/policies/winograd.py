@@ -22,7 +22,7 @@ from numpy.lib.stride_tricks import as_strided
 from torch import Tensor
 
 from drivecl.arrays import Floats, Indices
-from drivecl.policies.small_products import ADD, RECTIFY, SET, multiply
+from drivecl.policies.small_products import ADD, LANES, RECTIFY, SET, multiply
 from drivecl.runtime.compiled import borrowing
 
 _MAX_BAND_ROWS = 7  # with more, the mixing costs what the fewer multiplications save
@@ -58,9 +58,9 @@ def convolved(
 ) -> Tensor:
     """As `relu(conv2d(...))` for each layer in turn, with square kernels and no padding.
 
-    `pictures` are float32, (n, height, width, channels). So is the result, which has a gradient for the layers.
+    `pictures` are float32, (n, height, width, channels). So is the result. Only the layers get gradients.
     """
-    out: Tensor = _Convolutions.apply(pictures, strides, *weights, *biases)  # type: ignore[no-untyped-call]
+    out: Tensor = _Convolutions.apply(pictures, strides, *weights, *biases)
     return out
 
 
@@ -71,7 +71,7 @@ class _Convolutions(torch.autograd.Function):
         pictures = np.ascontiguousarray(pictures).reshape(count, height, -1)
         for stride, weight, bias in zip(strides, parameters, parameters[len(strides) :], strict=False):
             outputs, channels, size, _ = weight.shape
-            if pictures.shape[2] != width * channels or min(height, width) < size:
+            if pictures.shape[2] != width * channels or min(height, width) < size or outputs < LANES:
                 raise ValueError(f"A kernel of {tuple(weight.shape)} does not fit these pictures.")
             height, width = (height - size) // stride + 1, (width - size) // stride + 1
             mixes, out = _mixes(height, size, stride), torch.empty(count, height, width * outputs).numpy()
@@ -218,7 +218,7 @@ def _layer_backward(
     of_kernels: Floats,
     of_pictures: Floats,
 ) -> None:
-    """The steps of `_layer_forward` in reverse. The scratch's row for the bias adds up the bias's gradient."""
+    """The steps of `_layer_forward` in reverse. The bias's gradient adds up in its row of the scratch."""
     mixes, stride, band_rows = layer.mixes, len(layer.mixes.points), len(layer.mixes.outputs)
     of_bias = scratch.product_rows[-1]
     for frame in range(len(of_out)):

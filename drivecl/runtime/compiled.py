@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from numba import njit
+from numba.extending import intrinsic
 
 
 def borrowing[Function: Callable[..., None]](function: Function) -> Function:
@@ -11,5 +12,16 @@ def borrowing[Function: Callable[..., None]](function: Function) -> Function:
 
     The counting is atomic, and would take about a tenth of the time of drawing a frame.
     """
-    options: dict[str, Any] = {"cache": True, "nogil": True, "fastmath": True, "error_model": "numpy"}
-    return cast(Function, njit(**options, _nrt=False)(function))
+    options: dict[str, Any] = {
+        "cache": True,
+        "nogil": True,
+        "fastmath": True,
+        "error_model": "numpy",
+        "_nrt": False,
+    }
+    return cast(Function, njit(**options)(function))
+
+
+def in_llvm(typing: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for compiled code. `typing` gets the arguments' types, and gives a signature and emitter."""
+    return cast(Callable[..., Any], intrinsic(prefer_literal=True)(typing))

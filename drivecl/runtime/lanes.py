@@ -11,7 +11,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+from drivecl.runtime.compiled import in_llvm
 
 LANES = 8
 
@@ -28,7 +30,7 @@ class _LanesType(types.Type):
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 _LANES = _LanesType()
@@ -52,7 +54,7 @@ def _lane_by_lane(instruction: Callable[[Any, Any, Any], Any]) -> Any:
 
         return _LANES(first, second), emit
 
-    return intrinsic(typed)
+    return in_llvm(typed)
 
 
 def _define(operation: Any, instruction: str) -> None:
@@ -70,19 +72,19 @@ lesser = _lane_by_lane(lambda builder, *two: builder.select(builder.fcmp_ordered
 greater = _lane_by_lane(lambda builder, *two: builder.select(builder.fcmp_ordered(">", *two), *two))
 
 
-@intrinsic
+@in_llvm
 def lane_numbers(_: Any) -> Any:
     """0 to 7."""
     return _LANES(), lambda *_: _VECTOR([float(lane) for lane in range(LANES)])
 
 
-@intrinsic
+@in_llvm
 def read(_: Any, array: Any, index: Any) -> Any:
     """`array[index]` and the seven after it. Nothing checks that they are there."""
     return _LANES(array, index), lambda *call: call[1].load(_address(*call), align=4)
 
 
-@intrinsic
+@in_llvm
 def write(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Sequence[Any]) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)

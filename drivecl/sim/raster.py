@@ -32,6 +32,8 @@ class Canvas(NamedTuple):
 
 @njit(cache=True)
 def new_canvas(height_px: int, width_px: int, focal_px: float, horizon_px: float, mount_m: float) -> Canvas:
+    if width_px < LANES:
+        raise ValueError("A picture must be at least 8 pixels wide.")
     cover = np.zeros((height_px, width_px + LANES), np.float32)
     return Canvas(focal_px, horizon_px, mount_m, width_px, cover, np.empty((2 * MAX_CORNERS, 2)))
 

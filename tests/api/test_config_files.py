@@ -17,6 +17,7 @@ def write(tmp_path):
     return file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", SCHEMAS)
 def test_the_printed_config_is_a_config_file_that_gives_itself(cli, write, capsys, command):
     own = [f"scenario={Path(__file__).parents[2] / 'examples/own_scenario.yaml'}"] * (command == "capture")

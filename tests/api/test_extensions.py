@@ -14,6 +14,7 @@ from drivecl.runtime import plugins
 TESTS, EXAMPLES = Path(__file__).parents[1], Path(__file__).parents[2] / "examples"
 
 
+@pytest.mark.slow
 def test_a_toy_policy_goes_through_the_whole_loop_in_a_toy_environment(workspace, toys):
     loop = drivecl.Workspace(workspace.root)
     assert loop.record("white", sim="line", drives=12, noise_deg=0.1).frames == 12 * 60
@@ -120,6 +121,7 @@ def test_the_torchvision_example_gets_its_weights_back():
     assert "All keys matched" in printed
 
 
+@pytest.mark.slow
 def test_a_scenario_with_props_is_corrected_and_joins_the_suite(stored, cli):
     own = f"scenario={EXAMPLES / 'own_scenario.yaml'}"
     assert cli("capture", "fixed", "props", own, "side_views_every=0", "passes=0")["takeovers"]

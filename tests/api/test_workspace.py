@@ -51,6 +51,7 @@ def test_a_method_gives_what_its_command_prints(loop, cli):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "names", "settings", "words"),
     [

@@ -65,6 +65,7 @@ def test_bad_input_exits_with_2_names_the_cause_and_writes_nothing(cli, workspac
     assert workspace.session_names() == workspace.model_names() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "schema", "group", "field", "names"),
     [
@@ -95,6 +96,7 @@ def test_remove_needs_consent(tiny_loop, cli):
     assert (tiny_loop.session_names(), tiny_loop.model_names()) == (["correction"], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "expected"),
     [
@@ -113,6 +115,7 @@ def test_text_output(tiny_loop, capsys, command, expected):
     assert expected in capsys.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["list", "--help"])
 def test_list_and_help_load_neither_torch_nor_numba(tiny_loop, command):
     code = (

@@ -56,6 +56,7 @@ def test_a_graph_that_disagrees_is_not_written(tiny_loop, cli, tmp_path, monkeyp
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_the_part_takes_grey_frames_and_refuses_another_size(cli, make_tub, tmp_path):
     cli("import", make_tub(9), "laps")
     cli("train", "base", "laps", "train.updates=20")
@@ -87,6 +88,7 @@ def test_the_part_uses_nothing_newer_than_python_3_6():
     assert not re.search(r"\||\b(tuple|list|dict)\[|NDArray", " ".join(annotations))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("setting", "throttle"), [((), 0), (("throttle=0.3",), 0.3)])
 def test_a_tflite_steers_as_the_tub_logged_and_takes_a_grey_camera(
     cli, workspace, make_tub, tmp_path, setting, throttle

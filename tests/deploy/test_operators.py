@@ -50,6 +50,7 @@ def steering_through(layer):
     return lambda frames: {"steering": (run(frames) @ mix)[:, 0]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LAYERS)
 def test_each_file_gives_what_torch_does(name):
     torch.manual_seed(0)

@@ -24,6 +24,7 @@ def test_a_recording_has_each_episode_with_its_own_steering_as_labels(cli, works
     assert steps_s == pytest.approx(1 / recorded["hz"])
 
 
+@pytest.mark.slow
 def test_a_correction_has_a_takeover_and_a_pass_and_holds_nothing_out(cli, stored, driver):
     captured = cli("capture", "fixed", "own", f"driver={driver}", "side_views_every=0")
     session = stored.session("own")

@@ -69,6 +69,7 @@ def test_a_session_whose_rows_changed_is_named(checksummed, cli, change):
         assert "correction.sqlite" in cli(*words, status=2)["error"]
 
 
+@pytest.mark.slow
 def test_another_models_weights_are_refused_but_other_line_ends_are_no_damage(checksummed, cli):
     cli(*RETRAIN)
     fixed, new = (checksummed.model(name) for name in ("fixed", "new"))

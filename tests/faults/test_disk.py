@@ -48,6 +48,7 @@ def test_where_nothing_can_be_written_everything_can_still_be_read(stored, cli, 
         assert not stored.model_names()
 
 
+@pytest.mark.slow
 def test_a_moved_workspace_needs_nothing_from_its_old_place(stored, cli, tmp_path):
     commands = ("list",), DRIVE, ("evaluate", "fixed", "--on", "correction")
     before = [cli(*command) for command in commands]
@@ -65,6 +66,7 @@ def test_folders_whose_names_are_no_utf_8(stored, cli, make_tub, tmp_path):
     assert Path(cli(*DRIVE, report=True)["report"]).exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("file", "item", "command"), FILES)
 def test_a_truncated_file_is_named_hides_no_other_item_and_can_be_removed(stored, cli, file, item, command):
     path, items = stored.root / file, len(stored.session_names()) + 1
@@ -141,6 +143,7 @@ def test_no_pickle_is_loaded(stored, cli, tmp_path):
     assert not trap.path.exists()
 
 
+@pytest.mark.slow
 def test_output_that_cannot_be_written_is_a_failure_and_never_a_regression(stored):
     reader, writer = os.pipe()
     os.close(reader)

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("module", ["drivecl.policies.imported.onnx_core", "drivecl.deploy.donkey_part"])
 def test_onnx_runtimes_telemetry_is_off_before_it_loads(module):
     code = f"""

@@ -112,6 +112,7 @@ def test_a_truncated_checkpoint_or_other_frames_under_the_same_name_start_afresh
     assert updates == [1, 2] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="it sends a POSIX signal")
 def test_a_kill_costs_a_recording_less_than_a_second(workspace):
     """The clock is the driver's: 30 frames a second."""

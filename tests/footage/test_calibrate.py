@@ -24,6 +24,7 @@ def noise(pixels, number):
     return np.random.default_rng(number).integers(256, size=pixels.shape)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [one if one == "fisheye" else pytest.param(one, marks=pytest.mark.slow) for one in CAMERAS]
 )
@@ -42,6 +43,7 @@ def test_each_twin_camera_is_found_from_its_pictures(name, twin_files, calibrate
     assert found.speed_per_s**2 * found.turn_per_unit == pytest.approx(true_sideways_per_s2, rel=0.25)
 
 
+@pytest.mark.slow
 def test_a_reversed_and_late_log_in_other_units_is_read_as_such(twin_files, calibrate, tmp_path, cli):
     plain = calibrate(twin_files("fisheye")).calibration
     other = calibrate(altered(twin_files("fisheye"), tmp_path / "a", lambda one: -25 * np.roll(one, -3)), "a")
@@ -102,6 +104,7 @@ def test_what_cannot_be_trusted_is_refused_with_its_cause(
     assert said in found.problem
 
 
+@pytest.mark.slow
 def test_a_calibration_is_kept_and_reads_a_bounded_number_of_pictures(
     twin_files, imported, workspace, monkeypatch
 ):

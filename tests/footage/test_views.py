@@ -43,6 +43,7 @@ def test_the_fast_view_is_the_one_worked_out_for_every_pixel(move):
     assert np.abs(Viewer(WIDE, (160, 120)).seen_from(frame, *move) - slow.astype(int))[inside].mean() < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CAMERAS)
 @pytest.mark.parametrize("move", MOVES)
 def test_a_view_is_what_the_true_world_shows_from_there(name, move, course):

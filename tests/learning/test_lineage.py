@@ -16,6 +16,7 @@ def scored(cli, model, session):
     return result["measure"], result["frames"]
 
 
+@pytest.mark.slow
 def test_frames_are_known_by_their_content_even_after_their_session_is_gone(cli, make_tub):
     cli("import", make_tub(200), "laps")
     cli("import", make_tub(200, name="same"), "twin", "correction=true")

@@ -23,6 +23,7 @@ def kept(workspace, name):
     return list(Counter(memory.drives[number].origin for number in memory.index["drive"]).values())
 
 
+@pytest.mark.slow
 def test_the_default_budget_has_a_floor_and_grows_so_that_no_correction_is_dropped(cli, workspace, corners):
     assert cli("train", "base", "laps", ONCE[0])["memory_frames"] == 100
     assert cli("retrain", "base", "three", *corners[:3], *ONCE)["warnings"] == []
@@ -31,6 +32,7 @@ def test_the_default_budget_has_a_floor_and_grows_so_that_no_correction_is_dropp
     assert kept(workspace, "four") == [50, *[CORRECTION_FLOOR] * 4]
 
 
+@pytest.mark.slow
 def test_a_budget_that_the_user_gave_is_never_grown_and_the_refusal_names_one_that_works(
     cli, workspace, corners
 ):

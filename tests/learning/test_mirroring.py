@@ -45,6 +45,7 @@ def test_a_mirrored_frame_counts_only_where_the_network_agrees_or_it_is_on_trial
     assert network.predict(pixels).tolist() == before.tolist()
 
 
+@pytest.mark.slow
 def test_a_session_that_held_in_a_mirror_is_trusted_again_without_a_trial(tiny_loop, monkeypatch):
     def mirrored(parent, name):
         config = RetrainConfig(train=RetrainSettings(updates=3), augment=False)

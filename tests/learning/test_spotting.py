@@ -44,6 +44,7 @@ def test_each_column_of_features_looks_where_the_targets_assume():
         assert gradient.any(dim=(0, 1, 3)).nonzero().float().mean() == pytest.approx(middle_px, abs=1)
 
 
+@pytest.mark.slow
 def test_no_box_is_pasted_into_a_hard_frame_or_a_retraining(tiny_loop, cli, monkeypatch):
     def watched(pixels, allowed, *arguments):
         offered.extend(allowed)

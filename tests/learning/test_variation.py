@@ -114,3 +114,15 @@ def test_a_frame_of_another_size_is_varied_as_the_usual_one_is(size_px):
     ):
         expected = np.stack([cv2.resize(frame.astype(np.float32), size_px[::-1]) for frame in vary(usual)])
         assert np.abs(vary(other) - expected).mean() < 1
+
+
+@pytest.mark.parametrize("spread_px", [0.0, 3.0, 300.0])
+def test_rows_slide_as_opencv_would_move_them(spread_px):
+    rng = np.random.default_rng(0)
+    frame = rng.integers(0, 256, (20, 37, 3), np.uint8)
+    from_rows, across_px = rng.uniform(-2, 21, 20).clip(0, 19), rng.normal(0, spread_px, 20)
+    places = np.broadcast_arrays(np.arange(37) + across_px[:, None], from_rows[:, None])
+    expected = cv2.remap(frame, *np.float32(places), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    slid = variation._slid(frame.reshape(20, -1), from_rows, across_px).reshape(frame.shape)
+    assert np.abs(slid.astype(int) - expected).max() <= 1
+    assert (slid == expected).mean() > 0.99

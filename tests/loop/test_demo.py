@@ -65,6 +65,7 @@ def test_the_demo_leaves_the_users_own_items_alone(tiny_loop, cli):
     assert tiny_loop.session("normal").info.uid == uid
 
 
+@pytest.mark.slow
 def test_the_demo_keeps_no_model_that_learned_from_anything_else(cli, workspace):
     tiny = "demo", "weather=day", "record_drives=1", "train.updates=2"
     cli("record", "normal", "weather=day", "drives=1")

@@ -43,6 +43,7 @@ def test_p_sm_is_taken_before_the_steering_lag_and_every_drive_reaches_its_end()
         assert np.abs(outcome.offsets_m[resumed]) == pytest.approx(1.8, abs=0.01)
 
 
+@pytest.mark.slow
 def test_default_scenarios_keys_and_seen_roads(tiny_loop, cli):
     scenarios = cli("evaluate", "base", "drives=2", "weather=[day,fog]")["scenarios"]
     assert list(scenarios) == ["normal", "construction"]
@@ -52,11 +53,13 @@ def test_default_scenarios_keys_and_seen_roads(tiny_loop, cli):
     assert seen["scenarios"]["normal"]["seen_drives"] == 4
 
 
+@pytest.mark.slow
 def test_a_model_compared_with_itself_shows_no_change(tiny_loop, cli):
     compared = cli("compare", "base", "base", "drives=2")
     assert (compared["verdict"], compared["regressions"], compared["improvements"]) == ("no change", [], [])
 
 
+@pytest.mark.slow
 def test_too_few_drives_are_inconclusive_and_a_regression_outranks_that_in_a_sweep(stored, cli):
     cli("retrain", "fixed", "alike", "correction", "train.updates=1", "train.learning_rate=1e-8")
     compared = cli("compare", "fixed", "alike", "drives=1", "scenario=normal", status=4)
@@ -67,6 +70,7 @@ def test_too_few_drives_are_inconclusive_and_a_regression_outranks_that_in_a_swe
     assert [run["verdict"] for run in swept["runs"]] == ["inconclusive", "regression"]
 
 
+@pytest.mark.slow
 def test_max_failed_gates_each_scenario_by_its_share(stored, cli):
     words = "evaluate", "fixed", "drives=2", "weather=day"
     failed = {name: one["failed_drives"] for name, one in cli(*words)["scenarios"].items()}
@@ -78,6 +82,7 @@ def test_max_failed_gates_each_scenario_by_its_share(stored, cli):
     assert "no effect" in cli("evaluate", "fixed", "--on", "dusk", "drives=3", status=2)["error"]
 
 
+@pytest.mark.slow
 def test_open_loop_scores_held_out_centre_frames_and_names_training_error(tiny_loop, cli):
     normal = tiny_loop.session("normal")
     held_out = np.flatnonzero(normal.index["held_out"] & normal.index["centre"])

@@ -30,6 +30,7 @@ def planted(monkeypatch, outcome, tiny_loop):
     return plant
 
 
+@pytest.mark.slow
 def test_a_cause_is_a_sentence_and_a_file_that_holds_just_its_drives(cli, planted):
     planted(lambda plan: plan.weather == "glare" and setting(plan, "bend_per_km") > 6)
     found = cli("hunt", "base", "scenario=normal")
@@ -61,6 +62,7 @@ def test_weaknesses_that_overlap_are_told_apart_in_any_scenario(cli, planted, se
         assert any(matters.items() >= weakness.items() and len(matters) == 1 for matters in named), named
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_weaknesses_that_cover_most_drives_are_not_taken_for_one(cli, planted, seed):
     planted(lambda plan: plan.weather == "fog" or plan.lane == "left" or setting(plan, "bend_per_km") > 6)
@@ -69,6 +71,7 @@ def test_weaknesses_that_cover_most_drives_are_not_taken_for_one(cli, planted, s
     assert named == [{"bend_per_km": [[6, 10]]}, {"lane": ["left"]}, {"weather": ["fog"]}]
 
 
+@pytest.mark.slow
 def test_a_wide_weakness_does_not_keep_the_search_from_a_narrow_one(cli, planted):
     def fails(plan):
         return plan.scenario.name == "construction" or (plan.weather, plan.lane) == ("rain", "left")

@@ -98,6 +98,7 @@ def test_a_harmful_lesson_is_singled_out_and_the_others_are_kept(improve, tiny_l
     assert not any("chicane" in note.name for note in tiny_loop.model("best").info.sessions)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("takeovers", [30, 6])
 def test_a_round_that_helps_but_does_not_pass_is_built_on_while_takeovers_are_left(
     improve, tiny_loop, monkeypatch, takeovers
@@ -251,6 +252,7 @@ def test_what_cannot_work_is_refused_before_any_search(tiny_loop, cli, words, ca
     assert cause in cli("improve", *words.split(), status=2)["error"]
 
 
+@pytest.mark.slow
 def test_all_is_every_scenario_where_several_can_be_driven(tiny_loop, cli):
     assert list(cli("evaluate", "base", "scenario=all", "drives=1")["scenarios"]) == list(CORNER_CASES)
     assert "not 'all'" in cli("record", "new", "scenario=all", status=2)["error"]

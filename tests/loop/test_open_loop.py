@@ -20,6 +20,7 @@ def test_each_bin_has_the_error_of_its_own_held_out_frames(cli, workspace, make_
         assert (one["frames"], one["rmse"], one["straight_rmse"]) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_tagged_imports_are_copied_into_each_others_weather(cli, recordings):
     cli("import", recordings / "udacity_mac", "bright", "weather=sunny")
     cli("import", recordings / "udacity_windows", "dull", "weather=cloudy")

@@ -9,6 +9,7 @@ from drivecl.learning import training
 from drivecl.learning.weather.cyclegan import CycleGan
 from drivecl.loop import retrain as retrain_workflow
 from drivecl.policies.kinds import load_network
+from drivecl.policies.pilotnet import PilotNet
 
 QUICK = ("train.updates=3", "cyclegan.updates=3")
 
@@ -35,6 +36,7 @@ def trained_on(monkeypatch):
     return calls
 
 
+@pytest.mark.slow
 def test_retraining_needs_only_the_model_and_the_correction(tiny_loop, cli):
     first_origin = tiny_loop.session("normal").info.uid
     cli("remove", "normal", "--yes")
@@ -99,6 +101,7 @@ def test_a_stored_cyclegan_is_reused_even_after_its_sessions_are_gone(tiny_loop,
     ]
 
 
+@pytest.mark.slow
 def test_frames_that_lose_structure_are_dropped_and_counted(tiny_loop, cli, monkeypatch):
     def blank_every_other(gan, frames):
         return np.stack([frame * next(turns) for frame in frames])
@@ -115,6 +118,7 @@ def test_frames_that_lose_structure_are_dropped_and_counted(tiny_loop, cli, monk
     assert tiny_loop.session("copies").images(range(kept)).any(axis=(1, 2, 3)).all()
 
 
+@pytest.mark.slow
 def test_memory_settings_choose_what_is_replayed_and_are_inherited(tiny_loop, cli, trained_on):
     def retrain(parent, name, *settings):
         model = cli("retrain", parent, name, "correction", QUICK[0], "augment=false", *settings)
@@ -143,7 +147,10 @@ def test_distilling_holds_the_model_to_its_parent_on_the_memory(tiny_loop, cli):
     assert (distilled - base).abs().mean() < (plain - base).abs().mean() / 2
 
 
+@pytest.mark.slow
 def test_retraining_runs_in_bfloat16(tiny_loop, cli, monkeypatch):
+    """As it does on a GPU, and for a user's network."""
+    monkeypatch.setattr(PilotNet, "features", PilotNet._features_by_torch)
     settings = ("correction", "train.updates=2", "train.batch_size=4", "augment=false", "memory=random")
     for name, has_bfloat16 in (("half", True), ("full", False)):
         monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
@@ -154,6 +161,7 @@ def test_retraining_runs_in_bfloat16(tiny_loop, cli, monkeypatch):
     assert 0 < np.abs(half - full).max() < 0.01
 
 
+@pytest.mark.slow
 def test_training_repeats_by_seed_whether_or_not_frames_stay_decoded(tiny_loop, cli, monkeypatch):
     monkeypatch.setattr("drivecl.learning.memory_budget.MIN_DEFAULT_BUDGET", 1)
     assert (
@@ -213,6 +221,7 @@ def test_a_correction_in_a_new_weather_is_copied_from_the_memory_by_the_same_cyc
     assert set(tiny_loop.generators.iterdir()) == stored
 
 
+@pytest.mark.slow
 def test_an_erased_drive_does_not_stand_for_its_weather(tiny_loop, cli, trained_on):
     cli("record", "whole", "drives=2", "weather=[day,evening]", "scenario.length_m=30", "seed=1")
     changed_copy(tiny_loop, "whole", "mixed", lambda frame: frame._replace(erased=frame.drive == 1))

@@ -21,6 +21,7 @@ def tub(make_tub):
     return make
 
 
+@pytest.mark.slow
 def test_it_is_learned_kept_and_scored_and_leaves_the_steering_as_it_was(cli, workspace, tub):
     cli("import", tub("tub"), "laps", "hz=1", "correction=true")
     assert cli("train", "both", "laps", "train.updates=200")["controls"] == ["steering", "throttle"]
@@ -43,6 +44,7 @@ def test_a_log_without_a_working_throttle_teaches_none(cli, make_tub, tub, gain)
     assert cli("train", "base", "laps", "train.updates=2")["controls"] == ["steering"]
 
 
+@pytest.mark.slow
 def test_a_retraining_that_changes_it_says_so_and_fails_the_gate(cli, make_tub, tub):
     cli("import", tub("tub", count=200), "laps")
     cli("import", tub("fast", gain=1.8), "fast", "correction=true")

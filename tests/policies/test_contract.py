@@ -30,6 +30,7 @@ def model(make):
     return make("base")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".onnx", ".tflite"])
 def test_its_frozen_export_is_a_policy_that_steers_alike(model, stored, cli, tmp_path, suffix):
     cli("import", cli("export", "base", tmp_path / f"m{suffix}")["path"], "frozen", "--like", "dusk")
@@ -47,6 +48,7 @@ def test_each_frame_gets_finite_steering_whatever_else_is_in_its_batch(model, st
     assert load_policy(model).controls(frames[3:4])[STEERING] == pytest.approx(steering[3], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_networks_steering_comes_from_its_features_and_its_training_repeats(model, make, stored, cli):
     network, frames = load_network(model), stored.session("dusk").images(range(4))
     with torch.no_grad():

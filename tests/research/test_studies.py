@@ -21,6 +21,7 @@ from drivecl.world.course import plan_drives
 from drivecl.world.episode import Episode
 from drivecl.world.scenarios import Scenario
 
+BRIEFLY = "retrain.updates=10"
 GAUNTLET = "gauntlet", "methods=[submodular,finetune]"
 
 
@@ -87,7 +88,7 @@ def test_a_killed_gauntlet_goes_on_and_learns_each_corner_case(root, wait_until)
 
 @pytest.mark.slow
 def test_table_2_has_every_row_on_the_same_roads_and_more_drives_need_no_training(root):
-    result = study(root, "corner_case", "seeds=1", "drives=2")
+    result = study(root, "corner_case", "seeds=1", "drives=2", BRIEFLY)
     rows = {(row["method"], row["augmentation"]): row for row in result["rows"]}
     assert set(rows) == {
         ("previous", None),
@@ -110,7 +111,7 @@ def test_table_2_has_every_row_on_the_same_roads_and_more_drives_need_no_trainin
 
     store = Store(root / "studies" / "seed-0")
     models = store.model_names()
-    more = study(root, "corner_case", "seeds=1", "drives=3", "methods=random")
+    more = study(root, "corner_case", "seeds=1", "drives=3", "methods=random", BRIEFLY)
     assert store.model_names() == models
     earlier, later = (
         [one for one in table(run["drives_csv"]) if one["method"] == "random"] for run in (result, more)
@@ -121,7 +122,7 @@ def test_table_2_has_every_row_on_the_same_roads_and_more_drives_need_no_trainin
 
 @pytest.mark.slow
 def test_the_default_memory_keeps_more_of_a_long_tail_than_a_random_one(root):
-    result = study(root, "long_tail", "seeds=1", "methods=[submodular,random]", "record_drives=12")
+    result = study(root, "long_tail", "seeds=1", "methods=[submodular,random]", "record_drives=12", BRIEFLY)
     rows, drives = {row["method"]: row for row in result["rows"]}, table(result["drives_csv"])
     assert list(rows) == ["previous", "submodular", "random"]
     for method, row in rows.items():

@@ -60,6 +60,7 @@ def test_drives_in_threads_and_from_the_cache_are_those_of_one_simulator(
     assert plain.offsets_m == pytest.approx(fresh[-1].offsets_m, abs=0.02)
 
 
+@pytest.mark.slow
 def test_the_cache_never_answers_for_other_weights_roads_or_code(tiny_loop, cli, jobs_run, monkeypatch):
     def driven(*settings):
         jobs_run.clear()

@@ -20,8 +20,10 @@ FLAT_LIGHT = Light(BLACK, BLACK, WHITE, BLACK, 1.0, 0.0)
 
 def look(scene, poses, camera=None):
     simulator = BuiltinSimulator(camera or Camera())
-    simulator.load(0, scene)
-    return simulator.look([(0, pose) for pose in poses])
+    # Whole numbers would have numba compile the renderer again.
+    light = Light(*(np.float64(one).tolist() if np.isscalar(one) else one for one in scene.light))
+    simulator.load(0, replace(scene, light=light))
+    return simulator.look([(0, Pose(*map(float, pose))) for pose in poses])
 
 
 def projected(camera, pose, x_m, y_m, z_m):
@@ -102,3 +104,8 @@ def test_a_large_frame_has_no_seams_between_its_bands(course):
     pose, whole = scene.road.pose_at(60, -1.8), np.empty((300, 500, 3), np.uint8)
     render(whole, build_mesh(scene), pose, camera.focal_px, camera.horizon_px, MOUNT_HEIGHT_M)
     assert np.abs(look(scene, [pose], camera)[0].astype(int) - whole).max() <= 1
+
+
+def test_a_picture_narrower_than_a_vector_is_refused():
+    with pytest.raises(ValueError, match="8 pixels"):
+        new_canvas(10, 7, 1.0, 0.0, 0.0)

@@ -91,6 +91,7 @@ RIGS = st.builds(Rig, degrees_per_unit=st.none() | NUMBERS)
 CONFIGS = st.dictionaries(st.text(), st.none() | st.booleans() | st.integers() | NUMBERS | st.text())
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(FRAMES, st.binary()), max_size=6), RIGS, CONFIGS, st.text())
 def test_whatever_a_session_is_given_it_gives_back(workspace, rows, rig, config, weather):
     info, drive = SessionInfo(Kind.IMPORT, rig, None, config), DriveInfo("origin", weather)

@@ -67,6 +67,7 @@ def test_it_holds_all_that_it_held(stored, folder):
     assert {path: found.get(path, "lost") for path in expected} == pytest.approx(expected, abs=2e-4)
 
 
+@pytest.mark.slow
 def test_every_item_shows_and_its_model_retrains_with_the_stored_cyclegan(stored, cli):
     assert cli("list")["unreadable"] == {}
     for name in (*stored.session_names(), "fixed"):

@@ -30,6 +30,7 @@ def test_the_expert_passes_the_judge_and_ends_in_the_right_place(name, speed_mps
         assert (drive.offset_m < 0) == ((merges[-1].open_lane if merges else plan.lane) == "left")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CORNER_CASES)
 def test_the_expert_passes_at_the_limits_of_every_setting(name):
     rng = np.random.default_rng(0)

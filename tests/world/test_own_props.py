@@ -22,6 +22,7 @@ def events(scenario, lane, seed=0):
     return found - {None}, drive
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     st.dictionaries(st.sampled_from(list(SHAPES)), PLACES, min_size=1, max_size=2), st.sampled_from([5, 20])

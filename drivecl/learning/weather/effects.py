@@ -80,7 +80,7 @@ class Effects(nn.Module):
     def laid_over(self, pictures: Tensor, opacities: list[Tensor]) -> Tensor:
         covered = pictures
         for opacity, colour in zip(opacities, self.colours(), strict=True):
-            covered = covered.lerp(colour.clamp(-1, 1), opacity)
+            covered = covered.lerp(colour.clamp(-1, 1), opacity.float())
         return covered.lerp(pictures, MIN_CLEAR_SHARE)
 
     def forward(self, pictures: Tensor, rng: np.random.Generator) -> Tensor:

@@ -109,7 +109,9 @@ class SimulatorGround:
 
     def gate(self, old: Model, new: Model) -> Judged:
         config = replace(self._judging, roads="dev", report=False)
-        found = compared(self._runner, [old, new], self._wanted, self._suite, config, _is_futile)
+        found = compared(
+            self._runner, [old, new], self._wanted, self._suite, config, _is_futile, _MOST_GATE_DRIVES
+        )
         self._unrepeatable = found.unrepeatable
         return _judged(found)
 

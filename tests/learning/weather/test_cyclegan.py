@@ -15,6 +15,7 @@ from drivecl.store.cache import Cache
 from drivecl.world.shapes import TRAFFIC_CONE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("generator", GENERATORS)
 @pytest.mark.parametrize("mixed", [False, True])
 def test_each_generator_trains_keeps_any_frame_size_and_round_trips(generator, mixed, tmp_path, monkeypatch):

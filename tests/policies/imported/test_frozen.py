@@ -38,6 +38,7 @@ def onnx_model(batch=1, extra=(), **first):
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".onnx", ".tflite"])
 def test_an_export_comes_back_with_no_setting_and_teaches_a_pilotnet(
     suffix, exported, cli, workspace, laps, frames
@@ -125,6 +126,7 @@ def test_a_quantised_input_is_given_what_it_stands_for(exported, cli, workspace,
     assert steering == pytest.approx(laps.index["label"][:9] / 2, abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".onnx", ".tflite", ".keras", ".h5"])
 def test_what_is_no_model_is_named(cli, workspace, laps, tmp_path, suffix, monkeypatch):
     path = tmp_path / f"m{suffix}"

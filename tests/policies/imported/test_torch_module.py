@@ -29,6 +29,7 @@ def test_a_module_is_stored_without_its_code_and_is_left_as_it_was(api, workspac
     assert workspace.model("mine").memory().frame_count == 54
 
 
+@pytest.mark.slow
 def test_it_is_repaired_and_goes_back_out_as_its_own_state_dict(api, workspace, laps, frames, tmp_path):
     module = small_module()
     module[0].requires_grad_(False)
@@ -44,6 +45,7 @@ def test_it_is_repaired_and_goes_back_out_as_its_own_state_dict(api, workspace, 
         assert torch.equal(fixed.state_dict()[name], module.state_dict()[name])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "settings", "advice"),
     [
@@ -97,6 +99,7 @@ def test_what_cannot_be_followed_is_refused(api, workspace, laps, module, settin
     assert not workspace.model_names()
 
 
+@pytest.mark.slow
 def test_its_sessions_count_as_seen_whole_unless_it_is_compared_with_its_child(api, cli, make_tub):
     cli("import", make_tub(140), "laps")
     cli("import", make_tub(9, size_px=(160, 120), name="more"), "corner", "correction=true")

@@ -32,6 +32,7 @@ def plain():
     return driven()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("traits", "settings"),
     [
@@ -87,6 +88,7 @@ def test_an_id_that_only_this_process_has_registered_runs(plain, monkeypatch):
     assert np.array_equal(driven(env="Dark-v0").frames[5], plain.frames[5] // 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("traits", "settings", "message"),
     [
@@ -123,6 +125,7 @@ def test_a_keyword_can_be_given_by_itself(cli):
     assert given["sim"]["kwargs"] == {"port": 9092, "map": "CS", "host": "a,b", "red": True}
 
 
+@pytest.mark.slow
 def test_recovery_views_come_from_the_recordings_own_calibration(cli, workspace):
     words = (
         "sim=gymnasium",
@@ -144,6 +147,7 @@ def test_no_two_streams_of_roads_share_a_seed():
     assert len(drives) == len(episodes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("trait", "repeats"), [("red", True), ("unseeded", False), ("clock", False)])
 def test_a_probe_tells_whether_a_seed_repeats(trait, repeats):
     with opened({trait: True}) as environment:

@@ -43,6 +43,7 @@ def imported(cli, workspace):
     return call
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("codec", ["mpeg4", "mjpeg", "libx264"])
 @pytest.mark.parametrize("suffix", [".mp4", ".avi", ".mkv"])
 def test_each_frame_gets_its_own_steering_after_a_long_cut_too(film, table, imported, suffix, codec):
@@ -199,6 +200,7 @@ def drawn_road(number):
     return picture
 
 
+@pytest.mark.slow
 def test_a_video_that_compresses_well_does_not_become_ten_times_its_size(table, cli, workspace, tmp_path):
     pictures = map(drawn_road, range(300))
     path = write_video(
