@@ -49,6 +49,7 @@ class Laps:
         compared = np.minimum(len(before) - 1, others) + np.minimum(len(after), len(others) - others)
         scores = total / np.maximum(compared, _SEQUENCE_PLACES)
         peaks = (scores == maximum_filter1d(scores, _SHORTEST_LAP_PLACES + 1)) & (scores > _LIKELY_SAME)
+        peaks[[0, -1]] = False  # the score also rises towards a match that lies beyond an end
         found = np.flatnonzero(peaks & (np.abs(first + others - place) >= _SHORTEST_LAP_PLACES))
         if (best := scores[found].max(initial=0)) <= _SURELY_SAME:
             return []

@@ -42,7 +42,7 @@ class PilotNet(HeadedNetwork):
 
     def features(self, fitted: Tensor) -> Tensor:
         """The last convolution's activations, for 66 x 200 frames on a scale of 0..255."""
-        # A tracer cannot look into compiled code, and that code finds no gradient for the frames.
+        # The compiled code is the faster, but it gives the frames no gradient and `export` cannot trace it.
         is_traced = has_torch_function((fitted,))
         if is_traced or fitted.requires_grad or not fitted.is_cpu:
             return self._features_by_torch(fitted)

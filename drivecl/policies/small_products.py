@@ -8,39 +8,40 @@ block of sums in vector registers, so that part is written in LLVM's instruction
 from collections.abc import Sequence
 from typing import Any
 
-from llvmlite import binding, ir
-from numba import types
+from llvmlite import ir
+from numba import njit, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 
 from drivecl.arrays import Floats
-from drivecl.runtime.compiled import borrowing, in_llvm
+from drivecl.runtime.compiled import in_llvm
 from drivecl.runtime.lanes import in_every_lane
 
-LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+VECTOR_LENGTH = 16 if "+avx512f" in get_host_cpu_features() else 8
 SET, ADD, RECTIFY = range(3)  # `out` becomes the product, grows by it, or becomes its ReLU
 
 _SUMS = 12  # of a processor's 16 vector registers. The others hold what is multiplied.
 _NUMBER, _INDEX = ir.FloatType(), ir.IntType(64)
-_VECTOR = ir.VectorType(_NUMBER, LANES)
+_VECTOR = ir.VectorType(_NUMBER, VECTOR_LENGTH)
 
 
-@borrowing
+@njit(cache=True, nogil=True, fastmath=False)  # with a caller's fastmath, the ReLU may turn NaN into zero
 def multiply(out: Floats, left: Floats, right: Floats, ending: int) -> None:
-    """A row of `out` or of `right` must be contiguous, and `LANES` long or more."""
+    """`left @ right`. The rows of `out` and `right` must be contiguous, and no shorter than a vector."""
     column, columns = 0, out.shape[1]
     while column < columns:
-        # The last vector may overlap the one before it, so the two must be in one band.
-        vectors = (columns - column + LANES - 1) // LANES
+        # The last vector may overlap the one before it, so the two must be in one stripe.
+        vectors = (columns - column + VECTOR_LENGTH - 1) // VECTOR_LENGTH
         if vectors == 3 or vectors > 4:
-            _band(out, left, right, ending, column, 3)
-            column += 3 * LANES
+            _stripe(out, left, right, ending, column, 3)
+            column += 3 * VECTOR_LENGTH
         else:
-            _band(out, left, right, ending, column, 2)
-            column += 2 * LANES
+            _stripe(out, left, right, ending, column, 2)
+            column += 2 * VECTOR_LENGTH
 
 
 @in_llvm
-def _band(_: Any, out: Any, left: Any, right: Any, ending: Any, column: Any, vectors: Any) -> Any:
+def _stripe(_: Any, out: Any, left: Any, right: Any, ending: Any, column: Any, vectors: Any) -> Any:
     """All rows of the product, for a few vectors of its columns."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Sequence[Any]) -> None:
@@ -48,8 +49,10 @@ def _band(_: Any, out: Any, left: Any, right: Any, ending: Any, column: Any, vec
             context.make_array(signature.args[one])(context, builder, arguments[one]) for one in range(3)
         ]
         rows, columns = cgutils.unpack_tuple(builder, matrices[0].shape)
-        last = builder.sub(columns, _INDEX(LANES))
-        starts = [builder.add(arguments[4], _INDEX(LANES * one)) for one in range(vectors.literal_value)]
+        last = builder.sub(columns, _INDEX(VECTOR_LENGTH))
+        starts = [
+            builder.add(arguments[4], _INDEX(VECTOR_LENGTH * one)) for one in range(vectors.literal_value)
+        ]
         starts[-1] = builder.select(builder.icmp_signed("<", starts[-1], last), starts[-1], last)
         height = _SUMS // len(starts)
         spare = builder.srem(rows, _INDEX(height))
@@ -66,6 +69,7 @@ def _band(_: Any, out: Any, left: Any, right: Any, ending: Any, column: Any, vec
 def _emit_block(
     builder: Any, matrices: Sequence[Any], ending: Any, top: Any, height: int, starts: Sequence[Any]
 ) -> None:
+    """`height` rows from `top`, and a vector of columns at each of `starts`. Their sums stay in registers."""
     out, left, right = matrices
 
     def vectors_in(matrix: Any, row: Any) -> list[Any]:

@@ -4,7 +4,7 @@ Down a picture, a convolution is a product of polynomials, which takes fewer mul
 multiplied at a few points and then interpolated (Winograd 1980; Lavin and Gray 2016, arXiv:1509.09308). So a
 band of rows is mixed into one row for each point, each of those is convolved across by itself, and the
 results are mixed back. With a stride of 2, the even and the odd rows are two phases that share the points.
-That halves the multiplications, and differs from torch's float32 by rounding only.
+That halves the large layers' multiplications, and differs from torch's float32 by rounding only.
 
 All layers run in one compiled call, so that threads seldom wait for the interpreter. In it, pictures are
 (frame, row, all of that row's columns and channels), and `of_x` is the loss's gradient with respect to `x`.
@@ -22,7 +22,7 @@ from numpy.lib.stride_tricks import as_strided
 from torch import Tensor
 
 from drivecl.arrays import Floats, Indices
-from drivecl.policies.small_products import ADD, LANES, RECTIFY, SET, multiply
+from drivecl.policies.small_products import ADD, RECTIFY, SET, VECTOR_LENGTH, multiply
 from drivecl.runtime.compiled import borrowing
 
 _MAX_BAND_ROWS = 7  # with more, the mixing costs what the fewer multiplications save
@@ -71,7 +71,8 @@ class _Convolutions(torch.autograd.Function):
         pictures = np.ascontiguousarray(pictures).reshape(count, height, -1)
         for stride, weight, bias in zip(strides, parameters, parameters[len(strides) :], strict=False):
             outputs, channels, size, _ = weight.shape
-            if pictures.shape[2] != width * channels or min(height, width) < size or outputs < LANES:
+            fits = pictures.shape[2] == width * channels and min(height, width) >= size
+            if not fits or outputs < VECTOR_LENGTH:
                 raise ValueError(f"A kernel of {tuple(weight.shape)} does not fit these pictures.")
             height, width = (height - size) // stride + 1, (width - size) // stride + 1
             mixes, out = _mixes(height, size, stride), torch.empty(count, height, width * outputs).numpy()
@@ -92,14 +93,8 @@ class _Convolutions(torch.autograd.Function):
         of_out = np.ascontiguousarray(of_outs[0].numpy()).reshape(layers[-1].out.shape)
         _backward(layers, first, of_out, of_weights, of_biases)
         found = *(one.transpose(0, 3, 1, 2) for one in of_weights), *of_biases
-        return (
-            None,
-            None,
-            *(
-                torch.from_numpy(one) if is_needed else None
-                for one, is_needed in zip(found, needed, strict=True)
-            ),
-        )
+        wanted = (torch.from_numpy(one) if needed[place] else None for place, one in enumerate(found))
+        return None, None, *wanted
 
 
 @cache
@@ -126,9 +121,8 @@ def _mixes(rows: int, kernel_rows: int, stride: int) -> _Mixes:
 @njit(cache=True, nogil=True)
 def _forward(layers: tuple[_Layer, ...]) -> None:
     for layer in layers:
-        kernel_rows = _turned(layer.weight.reshape(1, len(layer.weight), -1)).reshape(
-            layer.weight.shape[1], -1
-        )
+        outputs, size, _, _ = layer.weight.shape
+        kernel_rows = _transposed(layer.weight.reshape(1, outputs, -1)).reshape(size, -1)
         multiply(layer.kernels.reshape(len(layer.kernels), -1), layer.mixes.kernel, kernel_rows, SET)
         _layer_forward(layer, _scratch(layer))
 
@@ -148,12 +142,14 @@ def _backward(
         of_pictures = np.zeros_like(layer.pictures if goes_on else layer.pictures[:0])
         of_kernels, scratch = np.zeros_like(layer.kernels), _scratch(layer)
         of_band = np.empty((len(layer.mixes.outputs), of_out.shape[2]), np.float32)
-        turned = _turned(layer.kernels) if goes_on else layer.kernels
-        _layer_backward(layer, scratch, turned, of_out, of_band, of_kernels, of_pictures)
+        transposed = _transposed(layer.kernels) if goes_on else layer.kernels
+        _layer_backward(layer, scratch, transposed, of_out, of_band, of_kernels, of_pictures)
 
         of_kernel_rows = np.empty((layer.weight.shape[1], of_kernels[0].size), np.float32)
         multiply(of_kernel_rows, layer.mixes.kernel.T, of_kernels.reshape(len(of_kernels), -1), SET)
-        _turn(of_weights[number].reshape(1, len(of_bias), -1), of_kernel_rows.reshape(1, -1, len(of_bias)))
+        _transpose(
+            of_weights[number].reshape(1, len(of_bias), -1), of_kernel_rows.reshape(1, -1, len(of_bias))
+        )
         for channel in range(len(of_bias)):
             of_bias[channel] = scratch.products[-1, :, channel].sum()
         of_out = of_pictures
@@ -161,11 +157,8 @@ def _backward(
 
 @njit(cache=True)
 def _scratch(layer: _Layer) -> _Scratch:
-    (outputs, size, _, channels), points, stride = (
-        layer.weight.shape,
-        layer.mixes.points[0],
-        len(layer.mixes.points),
-    )
+    outputs, size, _, channels = layer.weight.shape
+    points, stride = layer.mixes.points[0], len(layer.mixes.points)
     columns = layer.out.shape[2] // outputs
     mixed = np.empty((points, layer.pictures.shape[2]), np.float32)
     row_bytes, number_bytes = mixed.strides
@@ -177,18 +170,18 @@ def _scratch(layer: _Layer) -> _Scratch:
 
 
 @njit(cache=True)
-def _turned(matrices: Floats) -> Floats:
-    turned = np.empty((len(matrices), matrices.shape[2], matrices.shape[1]), np.float32)
-    _turn(turned, matrices)
-    return turned
+def _transposed(matrices: Floats) -> Floats:
+    transposed = np.empty((len(matrices), matrices.shape[2], matrices.shape[1]), np.float32)
+    _transpose(transposed, matrices)
+    return transposed
 
 
 @borrowing
-def _turn(turned: Floats, matrices: Floats) -> None:
-    for number in range(len(turned)):
-        for row in range(turned.shape[1]):
-            for column in range(turned.shape[2]):
-                turned[number, row, column] = matrices[number, column, row]
+def _transpose(transposed: Floats, matrices: Floats) -> None:
+    for number in range(len(transposed)):
+        for row in range(transposed.shape[1]):
+            for column in range(transposed.shape[2]):
+                transposed[number, row, column] = matrices[number, column, row]
 
 
 @borrowing
@@ -212,7 +205,7 @@ def _layer_forward(layer: _Layer, scratch: _Scratch) -> None:
 def _layer_backward(
     layer: _Layer,
     scratch: _Scratch,
-    turned_kernels: Floats,
+    transposed_kernels: Floats,
     of_out: Floats,
     of_band: Floats,
     of_kernels: Floats,
@@ -241,7 +234,6 @@ def _layer_backward(
                 if len(of_pictures):
                     scratch.mixed_rows[:points] = 0
                     for point in range(points):
-                        multiply(
-                            scratch.windows[point], scratch.products[point], turned_kernels[own + point], ADD
-                        )
+                        kernel = transposed_kernels[own + point]
+                        multiply(scratch.windows[point], scratch.products[point], kernel, ADD)
                     multiply(of_pictures[frame, first::stride][:points], mix.T, scratch.mixed_rows, ADD)

@@ -19,6 +19,14 @@ def test_a_second_lap_is_found_and_other_roads_are_not(twin_footage):
         assert laps.revisits(laps.places[frame]) == [pytest.approx(laps.places[frame + lap_frames], abs=3)]
 
 
+def test_the_ends_of_a_recording_are_not_taken_for_the_places_near_the_laps_joint(twin_footage):
+    footage = twin_footage(TWO_LAPS)
+    laps, frames = footage.laps, len(footage.speeds)
+    for frame in range(frames // 2 - 60, frames // 2 + 60, 3):
+        same = laps.places[(frame + frames // 2) % frames]
+        assert all(abs(place - same) <= 4 for place in laps.revisits(laps.places[frame]))
+
+
 def test_roads_that_are_driven_once_have_no_laps(twin_footage):
     assert len(twin_footage().laps.offsets()) == 0
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from drivecl.policies.pilotnet import PilotNet
-from drivecl.policies.small_products import ADD, LANES, RECTIFY, SET, multiply
+from drivecl.policies.small_products import ADD, RECTIFY, SET, VECTOR_LENGTH, multiply
 from drivecl.runtime.hardware import on_device
 from drivecl.store.records import Rig
 
@@ -24,7 +24,10 @@ def frames(count):
 
 @settings(max_examples=300)
 @given(
-    st.integers(1, 14), st.integers(1, 9), st.integers(LANES, 9 * LANES), st.sampled_from([SET, ADD, RECTIFY])
+    st.integers(1, 14),
+    st.integers(1, 9),
+    st.integers(VECTOR_LENGTH, 9 * VECTOR_LENGTH),
+    st.sampled_from([SET, ADD, RECTIFY]),
 )
 def test_a_product_is_numpys_and_touches_nothing_beside_it(rows, terms, columns, ending):
     rng = np.random.default_rng(0)
