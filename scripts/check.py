@@ -18,7 +18,7 @@ if __name__ == "__main__":
         *([] if options.quick else [["mypy"]]),
         ["pytest", "-n", "auto", "--maxprocesses", "4", *["-m", "not slow"] * options.quick, *for_pytest],
     ]
-    install(".[benchmarks,cluster,dev,export,keras,pilot,tflite,unity,video]")
+    install(".[benchmarks,cluster,dev,export,keras,pilot,tflite,unity]")
     # The tests run side by side, so each gets one thread.
     environment, failed = {**os.environ, "OMP_NUM_THREADS": "1"}, []
     for program, *arguments in checks:

@@ -5,20 +5,17 @@ One model is above the other, since side by side they would be tiny on a phone.
 
 import io
 import math
-import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from fractions import Fraction
 
-import cv2
+import av
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from drivecl.arrays import Pixels
-from drivecl.errors import DriveclError
 from drivecl.metrics.judge import Event
 from drivecl.metrics.scores import Outcome
 from drivecl.report.pictures import FAILURE_COLOUR, data_url, frame_url, model_colours
-from drivecl.runtime.progress import silenced_stderr
 from drivecl.sim.camera import Camera
 from drivecl.sim.redrawing import ChaseView
 from drivecl.store.images import decode
@@ -31,6 +28,8 @@ FRAMES_PER_S = STEPS_PER_S // _EVERY_NTH_STEP
 _BEFORE_S, _AFTER_S = 2.0, 2.2
 _HELD_S = 1.5
 _GIF_COLOURS = 96
+# A fixed quality, under a bit rate that it never reaches. The usual effort takes five times as long.
+_VP8_OPTIONS = {"qmin": "8", "qmax": "8", "b": "100M", "deadline": "realtime", "cpu-used": "-8"}
 
 
 def road_clip(drives: Sequence[Outcome], names: Sequence[str]) -> tuple[str, str]:
@@ -106,21 +105,14 @@ def labelled(picture: Image.Image, name: str, colour: str, event: Event | None) 
 
 
 def webm(frames: Sequence[Pixels], frames_per_s: float = FRAMES_PER_S) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "clip.webm")
-        # OpenCV complains that WebM has no codec tags, and then writes it properly.
-        with silenced_stderr():
-            video = cv2.VideoWriter(
-                str(path), cv2.VideoWriter.fourcc(*"VP80"), frames_per_s, frames[0].shape[1::-1]
-            )
-        if not video.isOpened():
-            raise DriveclError(
-                "This OpenCV cannot write WebM. Use clips=0, or install opencv-python-headless."
-            )
+    buffer, (height_px, width_px, _) = io.BytesIO(), frames[0].shape
+    with av.open(buffer, "w", "webm") as container:
+        stream = container.add_stream("libvpx", Fraction(frames_per_s).limit_denominator(1000), _VP8_OPTIONS)
+        stream.width, stream.height, stream.cctx.thread_count = width_px, height_px, 1
         for frame in frames:
-            video.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
-        video.release()
-        return path.read_bytes()
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+        container.mux(stream.encode())
+    return buffer.getvalue()
 
 
 def gif(frames: Sequence[Pixels]) -> bytes:

@@ -210,12 +210,6 @@ def test_a_video_that_compresses_well_does_not_become_ten_times_its_size(table, 
     assert workspace.session("run").path.stat().st_size < 10 * path.stat().st_size
 
 
-def test_a_missing_decoder_is_named(film, table, cli, monkeypatch):
-    film()
-    monkeypatch.setattr("drivecl.errors.find_spec", lambda _: None)
-    assert "video extra" in cli("import", table(), "run", status=3)["error"]
-
-
 @pytest.mark.slow
 def test_large_frames_are_learned_small_and_the_export_takes_the_cameras_own(
     film, table, cli, workspace, tmp_path

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivecl.errors import InputError, require_extra
+from drivecl.errors import InputError
 from drivecl.store.importing.rows import Footage, Row
 from drivecl.store.importing.settings import ImportConfig
 from drivecl.store.importing.table.cells import number
@@ -63,7 +63,6 @@ class BesideVideo:
     def __init__(
         self, tree: Tree, path: str, grid: Grid, column: int | None, clock: Clock | None, config: ImportConfig
     ) -> None:
-        require_extra("video", "av")
         from drivecl.store.importing.video import Video
 
         self._video, self._path, self._column, self._config = Video(tree, path), path, column, config
