@@ -24,6 +24,7 @@ def test_the_python_examples_run(number, result, tmp_path, monkeypatch):
     assert result in names
 
 
+@pytest.mark.slow
 def test_the_unity_example_runs_on_the_stand_in(stand_in):
     names = {"build": stand_in()}
     exec(examples("reference/unity.md")[0], names)

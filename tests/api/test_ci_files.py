@@ -47,6 +47,7 @@ def test_each_finding_fails_the_case_of_its_own_scenario_and_names_stay_text(tmp
     assert "drivecl: *m*" in page
 
 
+@pytest.mark.slow
 def test_a_sweep_shares_one_file_whose_failures_agree_with_the_exit_status(tiny_loop, cli, tmp_path):
     path = tmp_path / "a, b.xml"
     words = "scenario=construction", "lane=left", "drives=1", "max_failed=0.5,1", f"junit={path}"

@@ -49,6 +49,7 @@ def test_a_scenario_file_and_a_driver_on_the_command_line_beat_the_config_file(c
     assert found["drives"] == cli("config", "record")["drives"]
 
 
+@pytest.mark.slow
 def test_a_folder_has_a_file_for_each_command_and_groups_that_sweep(cli, write, stored):
     folder = write("evaluate.yaml", "drives: 1\nscenario: {name: normal, length_m: 30}").parent
     write("scenario/fast.yaml", "name: normal\nspeed_mps: 25")

@@ -44,6 +44,7 @@ def test_a_model_names_its_network_but_never_loads_it(stored, cli, toys):
     assert cli("show", "own")["model"] == "own"
 
 
+@pytest.mark.slow
 def test_a_selector_chooses_the_memory_and_is_inherited(stored, cli):
     drivecl.register_selector("leftmost", lambda _, steering, budget, __: np.argsort(steering)[:budget])
     cli("train", "base", "dusk", "train.updates=2", "memory=leftmost", "memory.budget=8")
@@ -72,6 +73,7 @@ def test_a_plugin_cannot_take_a_built_in_or_odd_name(name):
         drivecl.register_selector(name, print)
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_plugin_is_not_answered_from_the_cache(stored, cli, tmp_path):
     plugin, source = tmp_path / "net.py", (TESTS / "toy_policy.py").read_text()
     plugin.write_text(source)

@@ -37,6 +37,7 @@ def test_every_public_name_shows_its_signature(name):
         assert str(inspect.signature(function)).startswith("(")
 
 
+@pytest.mark.slow
 def test_a_method_gives_what_its_command_prints(loop, cli):
     result = loop.compare("fixed", "fixed", weather=["day", "night"], seed=np.int64(3), **SHORT)
     words = ["weather=[day,night]", "seed=3", "scenario=normal", "scenario.length_m=30", "drives=2"]
@@ -97,6 +98,7 @@ def test_a_call_leaves_the_callers_hydra_and_signals_alone(loop, tmp_path):
     assert signal.getsignal(signal.SIGINT) is handler
 
 
+@pytest.mark.slow
 def test_the_interface_loads_neither_torch_nor_numba(tmp_path):
     code = "import sys, drivecl; drivecl.Workspace().config('train');"
     code += "sys.exit('torch' in sys.modules or 'numba' in sys.modules)"

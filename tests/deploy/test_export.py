@@ -69,6 +69,7 @@ def test_the_part_takes_grey_frames_and_refuses_another_size(cli, make_tub, tmp_
         part.run(grey[:, :100])
 
 
+@pytest.mark.slow
 def test_the_part_gives_the_models_throttle_unless_it_has_a_constant(cli, make_tub, tmp_path):
     cli("import", make_tub(9, {index: {"user/throttle": 0.4} for index in range(9)}), "laps")
     cli("train", "base", "laps", "train.updates=2")

@@ -32,6 +32,7 @@ def test_the_same_flips_do_go_unseen_in_format_1(stored):
     assert flip(stored, per_file=10, seed=0)["session", SILENT]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "commands"),
     [
@@ -80,6 +81,7 @@ def test_another_models_weights_are_refused_but_other_line_ends_are_no_damage(ch
     assert "another model's" in cli(*DRIVE, status=2)["error"]
 
 
+@pytest.mark.slow
 def test_a_damaged_cyclegan_is_named_as_it_is_trained_again(checksummed, cli, monkeypatch):
     notices = []
     monkeypatch.setattr("drivecl.store.staging.notice", lambda text, style: notices.append(text))

@@ -154,6 +154,7 @@ def test_output_that_cannot_be_written_is_a_failure_and_never_a_regression(store
     os.close(writer)
 
 
+@pytest.mark.slow
 def test_a_pipe_takes_any_letter_whatever_the_systems_encoding(stored):
     printed = subprocess.check_output(
         [sys.executable, "-m", "drivecl", "show", "tub", "-w", stored.root],

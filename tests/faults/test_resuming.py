@@ -98,6 +98,7 @@ def test_a_changed_training_starts_afresh_and_leaves_the_checkpoint(stored, cli,
     assert updates == [1, 2, 3, 1, 2, 3, 4]
 
 
+@pytest.mark.slow
 def test_a_truncated_checkpoint_or_other_frames_under_the_same_name_start_afresh(
     stored, cli, updates, make_tub
 ):

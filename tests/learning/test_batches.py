@@ -16,6 +16,7 @@ def test_batches_follow_the_chances_and_each_has_the_same_mix():
     assert np.bincount(drawn.ravel()) / drawn.size == pytest.approx(chances, rel=0.15)
 
 
+@pytest.mark.slow
 def test_new_frames_are_drawn_by_how_wrongly_the_parent_steers(tiny_loop):
     model, correction = tiny_loop.model("base"), tiny_loop.session("correction")
     frames, network = FrameSet([model.memory(), correction], Framing(model.info.rig)), load_network(model)

@@ -50,6 +50,7 @@ def test_a_format_1_model_knows_its_frames_from_its_sessions_or_else_its_memory(
     assert scored(cli, "fixed", "dusk")[0] == "error"
 
 
+@pytest.mark.slow
 def test_a_model_says_how_many_frames_it_trained_on(cli, workspace, make_tub):
     cli("import", make_tub(200), "laps")
     cli("train", "base", "laps", ONCE[0])

@@ -28,6 +28,7 @@ def test_the_first_training_keeps_half_and_unused_places_pass_on(budget, first, 
     assert origin_quotas(budget, first, corrections) == quotas
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", SELECTORS)
 def test_every_selector_fills_the_budget_from_training_frames_alone(tiny_loop, method):
     normal = tiny_loop.session("normal")
@@ -41,6 +42,7 @@ def test_every_selector_fills_the_budget_from_training_frames_alone(tiny_loop, m
     assert normal.index["held_out"].any()
 
 
+@pytest.mark.slow
 def test_the_default_keeps_the_frames_that_weigh_most(tiny_loop):
     correction = tiny_loop.session("correction")
     frames = FrameSet([correction], Framing(correction.info.rig))
@@ -53,6 +55,7 @@ def test_the_default_keeps_the_frames_that_weigh_most(tiny_loop):
     assert weighted >= 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows_in_ram", [0, 10_000])
 def test_paper_is_tf_idf_and_square_roots_with_equal_shares(tiny_loop, monkeypatch, rows_in_ram):
     monkeypatch.setattr("drivecl.learning.features._MAX_ROWS_IN_RAM", rows_in_ram)

@@ -48,6 +48,7 @@ def test_a_format_1_model_keeps_the_budget_that_it_was_given(stored, cli):
     assert "memory.budget=40 is too small" in cli("retrain", "fixed", "new", "dusk", *ONCE, status=2)["error"]
 
 
+@pytest.mark.slow
 def test_a_correction_that_an_earlier_memory_dropped_is_named(cli, workspace, corners):
     cli("train", "base", "laps", ONCE[0], "memory.budget=2")
     config = RetrainConfig(augment=False)

@@ -26,6 +26,7 @@ from drivecl.world.shapes import TRAFFIC_CONE
 from drivecl.world.zone import Merge, Zone
 
 
+@pytest.mark.slow
 def test_a_mirrored_frame_counts_only_where_the_network_agrees_or_it_is_on_trial(tiny_loop):
     network = load_network(tiny_loop.model("base"))
     frames = FrameSet([tiny_loop.session("correction")], network.framing)

@@ -85,6 +85,7 @@ def test_a_wide_weakness_does_not_keep_the_search_from_a_narrow_one(cli, planted
     assert guided["failed_drives"] < random["failed_drives"] / 2
 
 
+@pytest.mark.slow
 def test_the_edge_of_a_weakness_is_no_cause_of_its_own(cli, planted):
     planted(lambda plan: setting(plan, "bend_per_km") > (4 if plan.weather == "fog" else 6))
     found = cli("hunt", "base", "scenario=normal")

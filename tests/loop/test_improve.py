@@ -85,6 +85,7 @@ def told(story):
     ]
 
 
+@pytest.mark.slow
 def test_a_harmful_lesson_is_singled_out_and_the_others_are_kept(improve, tiny_loop):
     story = improve(wrong="chicane")
     assert told(story) == [
@@ -130,6 +131,7 @@ def test_a_doubt_about_smoothness_leads_to_the_weather_that_got_shakier(outcome)
     assert Judged(Verdict(), old, new).setbacks == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("verdict", [WORSE, Verdict(doubts=["unsettled"])])
 def test_a_model_that_does_not_pass_the_last_verdict_is_not_handed_back(improve, tiny_loop, verdict):
     story = improve(final=verdict)
@@ -138,6 +140,7 @@ def test_a_model_that_does_not_pass_the_last_verdict_is_not_handed_back(improve,
     assert candidate in story.outcome
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("budget", "rounds", "unfixed"),
     [({"rounds": 1}, 1, SCENARIOS), ({"takeovers": 2}, 1, SCENARIOS[1:]), ({"minutes": 0.01}, 0, SCENARIOS)],

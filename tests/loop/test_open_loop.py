@@ -4,6 +4,7 @@ import pytest
 from drivecl.policies.kinds import load_network
 
 
+@pytest.mark.slow
 def test_each_bin_has_the_error_of_its_own_held_out_frames(cli, workspace, make_tub):
     cli("import", make_tub(130), "laps")
     cli("train", "base", "laps", "train.updates=5")

@@ -60,6 +60,7 @@ def test_the_same_seed_gives_the_same_session_at_any_resolution(cli, workspace):
     assert workspace.session("a").images([0]).shape == (1, 64, 96, 3)
 
 
+@pytest.mark.slow
 def test_late_views_trail_the_merge_and_steer_harder_into_it(tiny_loop, cli):
     cli("capture", "base", "merges", "side_views_every=5")
     rows = list(labelled_by_expert(tiny_loop.session("merges")))

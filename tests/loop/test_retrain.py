@@ -175,6 +175,7 @@ def test_training_repeats_by_seed_whether_or_not_frames_stay_decoded(tiny_loop, 
     assert a == b != c
 
 
+@pytest.mark.slow
 def test_mixed_cameras_and_constant_labels_are_refused(tiny_loop, cli):
     cli("record", "wide", "drives=1", "scenario.length_m=30", "camera.width_px=240")
     for command in (
@@ -229,6 +230,7 @@ def test_an_erased_drive_does_not_stand_for_its_weather(tiny_loop, cli, trained_
     assert trained_on[-1][-1] == "copies of mixed"
 
 
+@pytest.mark.slow
 def test_dropout_cannot_tell_a_retraining_which_frames_are_new(cli, make_tub, monkeypatch):
     dropped, loss = [], training._loss
     monkeypatch.setattr(

@@ -38,6 +38,7 @@ def test_it_is_learned_kept_and_scored_and_leaves_the_steering_as_it_was(cli, wo
     assert np.abs(both.controls(noise)["throttle"] - 0.4).max() < 0.1 + 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gain", [None, 0.0])
 def test_a_log_without_a_working_throttle_teaches_none(cli, make_tub, tub, gain):
     cli("import", make_tub(9) if gain is None else tub("tub", gain), "laps", "leave_out=none")

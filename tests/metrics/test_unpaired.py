@@ -53,6 +53,7 @@ def test_the_order_of_a_models_drives_changes_nothing():
     assert fixed_drives_verdict({"road": paired}).word == "regression"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("new_rate", "wrong"), [(0.1, ["regression"]), (0.15, ["no change", "improved"])])
 def test_it_errs_no_more_often_than_it_says(new_rate, wrong):
     rng, words = np.random.default_rng(0), []

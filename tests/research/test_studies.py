@@ -132,6 +132,7 @@ def test_the_default_memory_keeps_more_of_a_long_tail_than_a_random_one(root):
     assert "Images in the memory" in Path(result["report"]).read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_study_reuses_nothing_that_other_code_made(tmp_path, monkeypatch):
     store = SeedStore(tmp_path, GauntletConfig(weather="day", record_drives=1), 0)
     first = store.normal()
@@ -173,6 +174,7 @@ def test_the_twin_learns_to_drive_from_plain_files_and_footage_tells_which_model
     assert result["footage_correlation"] > 0.7
 
 
+@pytest.mark.slow
 def test_the_twins_driver_drives_a_merge_again_that_touched_a_cone(tmp_path):
     world = TwinWorld(CAMERAS["fisheye"])
     (episode,) = map(Episode.of, plan_drives(Scenario("construction"), 1, ["day"], ["left"], "recording", 0))

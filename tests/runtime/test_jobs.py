@@ -42,6 +42,7 @@ def cores():
     torch.set_num_threads(before)
 
 
+@pytest.mark.slow
 def test_drives_in_threads_and_from_the_cache_are_those_of_one_simulator(
     tiny_loop, jobs_run, cores, monkeypatch
 ):
@@ -76,6 +77,7 @@ def test_the_cache_never_answers_for_other_weights_roads_or_code(tiny_loop, cli,
     assert driven()
 
 
+@pytest.mark.slow
 def test_a_damaged_or_deleted_cache_changes_no_score(tiny_loop, cli):
     command = "evaluate", "base", "drives=2", *SHORT, "roads=recording"
     first = cli(*command)
@@ -146,6 +148,7 @@ def test_a_sweep_trains_a_model_for_each_value(tiny_loop, cli):
     ]
 
 
+@pytest.mark.slow
 def test_a_sweep_scores_every_combination_as_its_own_command_would(tiny_loop, cli):
     runs = cli("evaluate", "base", *SHORT, "drives=range(1,3)", "seed=4,5,4")["runs"]
     assert [json.dumps(run.pop("swept")) for run in runs] == [

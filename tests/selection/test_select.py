@@ -35,6 +35,7 @@ def plain_greedy(rows, budget, objective, parts=None, diversity=0.0):
     return picks
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("objective", VALUES)
 @settings(max_examples=150)
 @given(
@@ -48,6 +49,7 @@ def test_lazy_equals_plain_among_ties_zeros_and_duplicates(objective, rows, budg
     assert picks.tolist() == plain_greedy(rows, budget, objective, parts, diversity)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("objective", VALUES)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_lazy_equals_plain_on_sparse_activations(objective, dtype):
@@ -108,6 +110,7 @@ def test_tf_idf_favours_rare_neurons_and_survives_silent_ones():
     assert tf_idf(activations)[0] == pytest.approx([0, 3 * np.log(4), 0], abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("objective", ["feature", "facility"])
 def test_a_mapped_file_is_never_copied(objective, tmp_path):
     np.save(tmp_path / "rows.npy", np.random.default_rng(0).random((40_000, 300), np.float32))
@@ -172,6 +175,7 @@ def test_selection_and_metrics_import_no_torch():
 MATRICES = arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=10), elements=st.floats(0, 100))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("objective", VALUES)
 @given(MATRICES)
 def test_each_pick_gains_no_more_than_the_one_before(objective, rows):

@@ -39,6 +39,7 @@ def test_what_is_written_reads_back(path, file):
     assert read_scenario_file(path) == file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -62,6 +62,7 @@ def test_an_export_comes_back_with_no_setting_and_teaches_a_pilotnet(
     assert again.read_bytes() == path.read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("batch", [1, 4, "n"])
 def test_onnx_with_planes_first_open_sides_and_any_batch(cli, workspace, frames, tmp_path, batch):
     onnx.save(onnx_model(batch), tmp_path / "M.ONNX")

@@ -19,6 +19,7 @@ def run(module, frames):
         return module(torch.from_numpy(frames).permute(0, 3, 1, 2) / 255).numpy()
 
 
+@pytest.mark.slow
 def test_a_module_is_stored_without_its_code_and_is_left_as_it_was(api, workspace, frames):
     module = small_module(2).train()
     assert api.import_(module, "mine", like="laps").controls == ["steering", "throttle"]

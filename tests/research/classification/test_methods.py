@@ -72,6 +72,7 @@ def test_the_step_schedule_falls_where_the_papers_code_does():
     assert [rates[update] for update in (999, 1001, 1999, 2001)] == pytest.approx([1, 0.1, 0.1, 0.01])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "shape"), [(Mlp, (1, 28, 28)), (ConvNet, (3, 32, 32))])
 def test_the_fisher_is_the_mean_square_of_single_examples_gradients(kind, shape, monkeypatch):
     monkeypatch.setattr(Classifier, "precision", Mlp.precision)
@@ -129,6 +130,7 @@ def test_gem_survives_memories_whose_gradients_agree_exactly():
     assert (-old[0] + correction(-old[0], old, 0)).norm() < 0.01 * old[0].norm()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "method", [Replay(selectors.everything, 20, 10, 0), Gem(selectors.everything, 20, 0.5), Ewc(20_000)]
 )

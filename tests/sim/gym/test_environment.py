@@ -163,6 +163,7 @@ def test_flicker_is_the_same_drive_and_a_late_difference_is_not():
     )
 
 
+@pytest.mark.slow
 def test_in_real_time_it_is_stepped_no_faster_than_its_rate():
     began_s = time.monotonic()
     trace = driven({"clock": True}, real_time=True, drive_s=1)

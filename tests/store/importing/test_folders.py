@@ -124,6 +124,7 @@ def tar_with(tub, member, content=b""):
     return tub.with_suffix(".tar.gz")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "size_mib", "cause"),
     [("../outside.jpg", 0, "leads out"), ("/outside.jpg", 0, "leads out"), ("padding", 70, "100 times")],

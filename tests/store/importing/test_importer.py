@@ -115,6 +115,7 @@ def test_a_correction_holds_nothing_out(cli, make_tub):
     assert cli("import", tub, "corner", "correction=true")["held_out_frames"] == 0
 
 
+@pytest.mark.slow
 def test_the_crop_goes_with_the_model_and_other_cameras_are_refused(cli, workspace, make_tub):
     tub = make_tub()
     cli("import", tub, "laps", "crop.top_px=50", "crop.bottom_px=10")

@@ -38,6 +38,7 @@ def left_out(cli, workspace, course, tmp_path):
     return drive
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weather", ["day", "night", "fog"])
 def test_coasting_and_braking_stay(left_out, weather):
     assert left_out("throttle", (1, 0.5), (1, 0), (1, -0.5), (1, 0.5), weather=weather) == ([], set())
@@ -56,6 +57,7 @@ def test_standing_goes_even_under_some_throttle(left_out, throttle):
     assert left_out("throttle", (1, 0.5), (0, throttle), (1, 0.5)) == ([1], {"standing still"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("header", "cell"), [("note", "x"), ("throttle", 0), ("speed", 0)])
 def test_without_a_working_throttle_or_speed_the_pictures_decide(left_out, header, cell):
     stretches = [(way, cell) for way in (1, 0, 1, "frozen", 1)]
@@ -71,6 +73,7 @@ def test_a_speed_that_is_only_the_motors_command_does_not_hide_coasting(left_out
     assert left_out("speed", (1, 50), (1, 0), (0, 0)) == ([2], {"standing still"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("header", "off", "on"), [("brake", 0, 1), ("gear", 1, -1), ("reverse", False, True)]
 )

@@ -197,6 +197,7 @@ def test_rows_without_steering_are_counted_and_a_spoilt_one_is_named(table, cli)
     assert "line 3: the steering '#REF!'" in cli("import", path, "other", status=2)["error"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "row"), [("driving_log.csv", "{name},{angle}"), ("data.txt", "{name} {angle}")]
 )

@@ -117,6 +117,7 @@ def test_a_tab_separated_log_saved_as_txt_is_not_taken_for_sully_chens(cli, reco
         assert cli("import", source, name)["steering"]["unit"].startswith("Udacity")
 
 
+@pytest.mark.slow
 def test_the_real_log_gives_the_same_frames_however_a_spreadsheet_saved_it(
     cli, workspace, recordings, tmp_path
 ):

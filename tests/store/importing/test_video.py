@@ -73,6 +73,7 @@ def test_rows_find_their_frames_and_the_tables_time_beats_the_videos(
     assert (steering, result["hz"], result["skipped"]) == (right(numbers), pytest.approx(hz, 0.01), {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clock", ["{t}", "{ms}"])
 def test_a_table_at_another_rate_is_matched_by_time(film, table, imported, cli, workspace, clock):
     film(numbers=range(0, 90, 3), fps="10/3")
