@@ -99,10 +99,7 @@ if __name__ == "__main__":
     parser.add_argument("workspace", type=Path)
     parser.add_argument("--updates", type=int, default=TrainSettings.updates)
     parser.add_argument("--drives", type=int, default=28)
-    parser.add_argument("--no-bfloat16", action="store_true", help="as on a processor without it")
     arguments = parser.parse_args()
-    if arguments.no_bfloat16:
-        torch.cpu._is_avx512_bf16_supported = lambda: False
     session, settings = (
         Store(arguments.workspace).session("normal"),
         TrainSettings(arguments.updates),
